@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.25)
+project(trine VERSION 0.1.0 DESCRIPTION "NumPy for C++20 on the CPU, CUDA and WebGPU" LANGUAGES CXX)
+
+option(TRINE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(TRINE_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${TRINE_WARNINGS_AS_ERRORS}>:-Werror>)
+# Results must not depend on where a compiler finds a multiply next to an add.
+add_compile_options(-ffp-contract=off)
+
+add_subdirectory(src)
+
+if(TRINE_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,32 @@
+# Everything that ./dev installs. The build strings pin packages whose newer builds need a newer
+# libstdc++ than GCC 12's.
+name: trine
+channels:
+  - conda-forge
+dependencies:
+  # Build tools
+  - cmake>=3.26
+  - ninja
+  - ccache
+  - patchelf
+  # The library
+  - libhwy=1.4.0
+  - sleef=3.9.0
+  - openblas=0.3.34=pthreads*
+  - fast_float
+  - wgpu-native=27.0.4.0
+  - webgpu-headers=0.0.0.2024.11.12.bac5208
+  # WebGPU without a GPU
+  - libvulkan-loader
+  - mesa-lavapipe=26.2.3
+  # Tests and benchmarks
+  - gtest=1.17.0=h84d6215_1
+  - benchmark=1.9.5=hecca717_0
+  - eigen>=5
+  - python=3.12
+  - numpy
+  # Linters
+  - clang-format
+  - clang-tools
+  - ruff
+  - mypy

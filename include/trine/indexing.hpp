@@ -1,0 +1,125 @@
+// Indices for reading, `u(...)`, and for writing, `u.at(...) = `.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "trine/export.hpp"
+#include "trine/tensor.hpp"
+
+namespace trine {
+
+struct Whole {
+  explicit Whole() = default;
+};
+/// As an index, a whole axis; in a slice, an open end.
+inline constexpr Whole whole{};
+/// The short name of `whole`.
+inline constexpr Whole _{};  // NOLINT(readability-identifier-naming)
+
+struct Ellipsis {
+  explicit Ellipsis() = default;
+};
+/// As many whole axes as the other indices leave.
+inline constexpr Ellipsis ellipsis{};
+
+struct NewAxis {
+  explicit NewAxis() = default;
+};
+/// Inserts an axis of length 1.
+inline constexpr NewAxis newaxis{};
+
+/// An integer or `_`.
+struct SliceBound {
+  std::optional<std::int64_t> value;
+  constexpr SliceBound(Whole /*open*/) {}
+  template <detail::Integer T>
+  constexpr SliceBound(T bound) : value(detail::AnyInteger(bound).value) {}
+};
+
+struct Slice {
+  std::optional<std::int64_t> start;
+  std::optional<std::int64_t> stop;
+  std::int64_t step = 1;
+};
+
+/// Python's `start:stop:step`. Bounds are clipped, and negative ones count from the end.
+constexpr Slice slice(SliceBound start, SliceBound stop, SliceBound step = whole) {
+  return {start.value, stop.value, step.value.value_or(1)};
+}
+
+/// One entry of an index list. A tensor must be the only entry: a bool mask of the indexed
+/// tensor's shape or, for reading, integers that pick along the first axis.
+struct Index {
+  std::variant<std::int64_t, Slice, Ellipsis, NewAxis, Tensor> value;
+
+  template <detail::Integer T>
+  Index(T position) : value(detail::AnyInteger(position).value) {}
+  Index(Slice range) : value(range) {}
+  Index(Whole /*tag*/) : value(Slice{}) {}
+  Index(Ellipsis tag) : value(tag) {}
+  Index(NewAxis tag) : value(tag) {}
+  Index(Tensor tensor) : value(std::move(tensor)) {}
+};
+
+/// `x(indices...)` for a list made at run time. Throws IndexError for a bad index.
+TRINE_API Tensor index(Tensor x, std::span<const Index> indices);
+
+/// `x.at(indices...) = value` for a list made at run time. The value broadcasts to the selected
+/// shape and converts to x's dtype; through a mask it must be a single value. The write happens
+/// in place unless another tensor shares x's memory. If it throws, x is unchanged.
+TRINE_API void assign(Tensor& x, std::span<const Index> indices, Operand value);
+
+/// The part of a tensor that Tensor::at picked. It can only be assigned to, on the spot.
+class TRINE_API Selection {
+ public:
+  Selection(const Selection&) = delete;
+  Selection(Selection&&) = delete;
+  Selection& operator=(const Selection&) = delete;
+  Selection& operator=(Selection&&) = delete;
+  ~Selection() = default;
+
+  // NOLINTNEXTLINE(misc-unconventional-assign-operator): chaining would read the selection.
+  void operator=(Operand value) && { assign(target_, indices_, std::move(value)); }
+  void operator+=(Operand value) &&;
+  void operator-=(Operand value) &&;
+  void operator*=(Operand value) &&;
+  void operator/=(Operand value) &&;
+  void operator%=(Operand value) &&;
+  void operator&=(Operand value) &&;
+  void operator|=(Operand value) &&;
+  void operator^=(Operand value) &&;
+  void operator<<=(Operand value) &&;
+  void operator>>=(Operand value) &&;
+
+ private:
+  friend class Tensor;
+  Selection(Tensor& target, std::vector<Index> indices)
+      : target_(target), indices_(std::move(indices)) {}
+
+  Tensor& target_;
+  std::vector<Index> indices_;
+};
+
+template <class... Indices>
+Tensor Tensor::operator()(Indices&&... indices) const& {
+  return Tensor(*this)(std::forward<Indices>(indices)...);
+}
+
+template <class... Indices>
+Tensor Tensor::operator()(Indices&&... indices) && {
+  const std::array<Index, sizeof...(Indices)> list{Index(std::forward<Indices>(indices))...};
+  return index(std::move(*this), list);
+}
+
+template <class... Indices>
+Selection Tensor::at(Indices&&... indices) & {
+  return {*this, std::vector<Index>{Index(std::forward<Indices>(indices))...}};
+}
+
+}  // namespace trine

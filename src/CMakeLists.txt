@@ -1,0 +1,35 @@
+find_package(Threads REQUIRED)
+
+# All of the library's code, for the shared library and for the tests of its insides.
+add_library(trine_internal INTERFACE)
+target_include_directories(trine_internal INTERFACE ${PROJECT_SOURCE_DIR}/include
+                                                    ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(trine_internal INTERFACE Threads::Threads ${CMAKE_DL_LIBS})
+
+# Makes the object library trine_<layer> from the sources in the folder of that name. A layer with
+# dependencies of its own names them in <layer>/layer.cmake.
+function(trine_add_layer layer)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
+  add_library(trine_${layer} OBJECT ${sources})
+  target_include_directories(trine_${layer} PRIVATE ${PROJECT_SOURCE_DIR}/include
+                                                    ${CMAKE_CURRENT_SOURCE_DIR})
+  set_target_properties(trine_${layer} PROPERTIES CXX_VISIBILITY_PRESET hidden
+                                                  VISIBILITY_INLINES_HIDDEN ON)
+  target_link_libraries(trine_internal INTERFACE trine_${layer} $<TARGET_OBJECTS:trine_${layer}>)
+  include(${CMAKE_CURRENT_SOURCE_DIR}/${layer}/layer.cmake OPTIONAL)
+endfunction()
+
+foreach(layer core scalar backend cpu gpu cuda webgpu platforms graph ops io)
+  file(GLOB_RECURSE present CONFIGURE_DEPENDS ${layer}/*.cpp)
+  if(present)
+    trine_add_layer(${layer})
+  endif()
+endforeach()
+
+add_library(trine SHARED)
+add_library(trine::trine ALIAS trine)
+target_link_libraries(trine PRIVATE trine_internal)
+target_include_directories(trine PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(trine PUBLIC cxx_std_20)
+set_target_properties(trine PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+                                       LINKER_LANGUAGE CXX)

@@ -1,0 +1,64 @@
+// The caching allocator that every device uses.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "core/storage.hpp"
+#include "trine/runtime.hpp"
+
+namespace trine::detail {
+
+/// Where an allocator gets its blocks. Calls may come from any thread.
+class MemorySource {
+ public:
+  virtual ~MemorySource() = default;
+  /// A block's handle, or null if the device is out of memory. `bytes` is a multiple of 64.
+  virtual void* acquire(std::size_t bytes) = 0;
+  /// Frees a block that queued work may still use.
+  virtual void release(void* handle, std::size_t bytes) noexcept = 0;
+};
+
+/// Keeps freed blocks in size classes an eighth of an octave apart. The cache never grows past the
+/// peak use or 64 MiB, whichever is more.
+class CachingAllocator {
+ public:
+  CachingAllocator(MemorySource& source, Device device, std::size_t largest_block);
+
+  /// Throws MemoryError if the bytes cannot be had even after releasing the cache.
+  std::shared_ptr<Storage> allocate(std::size_t bytes);
+
+  MemoryStats stats() const;
+  void reset_peak();
+  void set_limit(std::optional<std::size_t> bytes);
+  void release_cache();
+
+ private:
+  class Block;
+  struct SizeClass {
+    std::size_t index;
+    std::size_t bytes;
+  };
+  struct FreeList {
+    std::size_t block_bytes = 0;
+    std::vector<void*> handles;
+  };
+
+  SizeClass size_class(std::size_t bytes) const;
+  void* acquire(SizeClass size, std::size_t wanted);
+  void give_back(void* handle, SizeClass size) noexcept;
+  void trim(std::unique_lock<std::mutex>& lock, std::size_t bytes_to_keep);
+
+  MemorySource& source_;
+  Device device_;
+  std::size_t largest_block_;
+  mutable std::mutex mutex_;
+  MemoryStats stats_;
+  std::array<FreeList, 512> free_;
+};
+
+}  // namespace trine::detail

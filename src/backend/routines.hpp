@@ -1,0 +1,49 @@
+// The primitives that run at the call and do not fuse. No view given to one is empty.
+#pragma once
+
+#include <functional>
+
+#include "core/storage.hpp"
+#include "scalar/op.hpp"
+
+namespace trine::detail {
+
+/// out = a @ b for a (batch..., m, k) and b (batch..., k, n).
+///
+/// All three have one dtype, which may be any but bool, and the same batch extents. `out` is
+/// contiguous. a and b have any offset and any batch strides, zero included. Within a matrix,
+/// either the column stride is 1 and the row stride is at least the number of columns, or the
+/// other way round. 8- and 16-bit dtypes accumulate in their wide_dtype.
+struct Matmul {
+  BufferView a;
+  BufferView b;
+  BufferView out;
+};
+
+/// The inclusive scan along axis 1 of (outer, length, inner), in an order fixed by that shape.
+///
+/// Both views are contiguous, `in` with any offset. They have one dtype, a wide_dtype.
+struct Scan {
+  Reduction reduction = Reduction::sum;  ///< sum or prod.
+  BufferView in;
+  BufferView out;
+};
+
+/// The values whose mask byte is nonzero, in order, in a new view with one axis.
+///
+/// Both views have one axis of one length, stride 1 and any offset. The values have any dtype. The
+/// routine waits for the count; if it is 0, the result has no storage.
+struct Compact {
+  BufferView values;
+  BufferView mask;
+};
+
+/// A device's routines. They call one another through this table, so replacing an entry, as a
+/// vendor library does, takes effect everywhere.
+struct Routines {
+  std::function<void(const Matmul&)> matmul;
+  std::function<void(const Scan&)> scan;
+  std::function<BufferView(const Compact&)> compact;
+};
+
+}  // namespace trine::detail
