@@ -15,7 +15,8 @@ function(trine_add_layer layer)
                                                     ${CMAKE_CURRENT_SOURCE_DIR})
   set_target_properties(trine_${layer} PROPERTIES CXX_VISIBILITY_PRESET hidden
                                                   VISIBILITY_INLINES_HIDDEN ON)
-  target_link_libraries(trine_internal INTERFACE trine_${layer} $<TARGET_OBJECTS:trine_${layer}>)
+  target_sources(trine_internal INTERFACE $<TARGET_OBJECTS:trine_${layer}>)
+  target_link_libraries(trine_internal INTERFACE trine_${layer})
   include(${CMAKE_CURRENT_SOURCE_DIR}/${layer}/layer.cmake OPTIONAL)
 endfunction()
 

@@ -36,7 +36,7 @@ class TRINE_API Device {
 
  private:
   friend struct detail::DeviceAccess;
-  std::uint8_t platform_ = 0;
+  alignas(2) std::uint8_t platform_ = 0;  // Aligned so that an atomic Device needs no lock.
   std::uint8_t index_ = 0;
 };
 

@@ -13,7 +13,8 @@
 
 namespace trine::detail {
 
-/// Where an allocator gets its blocks. Calls may come from any thread.
+/// Where an allocator gets its blocks. Calls may come from any thread, under the allocator's lock,
+/// so a source must not drop a Storage while it holds a lock that these take.
 class MemorySource {
  public:
   virtual ~MemorySource() = default;
@@ -23,8 +24,8 @@ class MemorySource {
   virtual void release(void* handle, std::size_t bytes) noexcept = 0;
 };
 
-/// Keeps freed blocks in size classes an eighth of an octave apart. The cache never grows past the
-/// peak use or 64 MiB, whichever is more.
+/// Keeps freed blocks in size classes an eighth of an octave apart. Before it takes a new block it
+/// trims the cache to the peak use or 64 MiB, whichever is more.
 class CachingAllocator {
  public:
   CachingAllocator(MemorySource& source, Device device, std::size_t largest_block);
@@ -51,7 +52,8 @@ class CachingAllocator {
   SizeClass size_class(std::size_t bytes) const;
   void* acquire(SizeClass size, std::size_t wanted);
   void give_back(void* handle, SizeClass size) noexcept;
-  void trim(std::unique_lock<std::mutex>& lock, std::size_t bytes_to_keep);
+  void trim(std::size_t bytes_to_keep) noexcept;
+  void trim_to_limit() noexcept;
 
   MemorySource& source_;
   Device device_;

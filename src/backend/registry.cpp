@@ -1,0 +1,177 @@
+#include "backend/registry.hpp"
+
+#include <array>
+#include <atomic>
+#include <charconv>
+#include <mutex>
+#include <optional>
+#include <ostream>
+
+#include "backend/settings.hpp"
+#include "core/text.hpp"
+#include "trine/error.hpp"
+
+namespace trine {
+
+namespace detail {
+
+struct DeviceAccess {
+  static std::size_t platform(Device device) { return device.platform_; }
+  static Device make(std::size_t platform, int index) {
+    Device device;
+    device.platform_ = static_cast<std::uint8_t>(platform);
+    device.index_ = static_cast<std::uint8_t>(index);
+    return device;
+  }
+};
+
+namespace {
+
+constexpr int max_devices = 256;
+
+struct PlatformState {
+  std::mutex mutex;
+  std::optional<int> count;
+  std::string why_missing;
+  std::array<std::atomic<Backend*>, max_devices> backends{};
+};
+
+// Never destroyed: tensors may outlive any static object.
+PlatformState& state_of(std::size_t platform) {
+  static auto* const states = new std::vector<PlatformState>(platforms().size());
+  return (*states)[platform];
+}
+
+int device_count(std::size_t platform) {
+  PlatformState& state = state_of(platform);
+  const std::lock_guard lock(state.mutex);
+  if (!state.count) {
+    try {
+      state.count = std::min(platforms()[platform].count(), max_devices);
+    } catch (const DeviceError& error) {
+      state.count = 0;
+      state.why_missing = error.what();
+    }
+  }
+  return *state.count;
+}
+
+Backend& open_backend(Device device) {
+  const std::size_t platform = DeviceAccess::platform(device);
+  PlatformState& state = state_of(platform);
+  const int count = device_count(platform);
+  if (count == 0) throw DeviceError(concat(device, " is not available: ", state.why_missing));
+  if (device.index() >= count) {
+    throw DeviceError(concat(device, " is not available: the last ", device.kind(), " device is ",
+                             DeviceAccess::make(platform, count - 1)));
+  }
+  const std::lock_guard lock(state.mutex);
+  std::atomic<Backend*>& slot = state.backends[static_cast<std::size_t>(device.index())];
+  if (slot == nullptr) slot = platforms()[platform].open(device).release();
+  return *slot;
+}
+
+// The devices of one platform that open. Using one that does not tells why.
+std::vector<Device> usable_devices(std::size_t platform) {
+  std::vector<Device> usable;
+  for (int index = 0; index < device_count(platform); ++index) {
+    try {
+      usable.push_back(backend_of(DeviceAccess::make(platform, index)).device());
+    } catch (const DeviceError&) {
+      continue;
+    }
+  }
+  return usable;
+}
+
+Device device_from_environment() {
+  const std::string_view name = environment("TRINE_DEVICE");
+  try {
+    return name.empty() ? Device() : Device(name);
+  } catch (const ValueError& error) {
+    fail<ValueError>("TRINE_DEVICE", error.what());
+  }
+}
+
+std::atomic<Device>& default_device_slot() {
+  static std::atomic<Device> device{device_from_environment()};
+  return device;
+}
+
+}  // namespace
+
+Backend& backend_of(Device device) {
+  Backend* backend =
+      state_of(DeviceAccess::platform(device)).backends[static_cast<std::size_t>(device.index())];
+  return backend != nullptr ? *backend : open_backend(device);
+}
+
+std::vector<Backend*> open_backends() {
+  std::vector<Backend*> open;
+  for (std::size_t platform = 0; platform < platforms().size(); ++platform) {
+    for (Backend* backend : state_of(platform).backends) {
+      if (backend != nullptr) open.push_back(backend);
+    }
+  }
+  return open;
+}
+
+}  // namespace detail
+
+using detail::platforms;
+
+Device::Device(std::string_view name) {
+  const std::size_t colon = name.find(':');
+  bool is_valid = true;
+  if (colon != std::string_view::npos) {
+    const char* end = name.data() + name.size();
+    const auto parsed = std::from_chars(name.data() + colon + 1, end, index_);
+    is_valid = parsed.ec == std::errc{} && parsed.ptr == end;
+  }
+  std::string kinds;
+  for (const detail::Platform& platform : platforms()) {
+    if (is_valid && platform.kind == name.substr(0, colon)) return;
+    kinds += detail::concat(platform_++ > 0 ? ", " : "", platform.kind);
+  }
+  detail::fail<ValueError>("Device", "'", name, "' is not a device; give a kind (", kinds,
+                           ") and, if need be, an index, as in cuda:1");
+}
+
+std::string_view Device::kind() const { return platforms()[platform_].kind; }
+
+std::string to_string(Device device) {
+  return device == Device() ? "cpu" : detail::concat(device.kind(), ':', device.index());
+}
+
+std::ostream& operator<<(std::ostream& stream, Device device) {
+  return stream << to_string(device);
+}
+
+std::vector<Device> devices() {
+  std::vector<Device> all;
+  for (std::size_t platform = 0; platform < platforms().size(); ++platform) {
+    for (const Device device : detail::usable_devices(platform)) all.push_back(device);
+  }
+  return all;
+}
+
+DeviceProperties properties(Device device) { return detail::backend_of(device).properties(); }
+
+bool supports(Device device, DType dtype) { return detail::backend_of(device).supports(dtype); }
+
+Device best_device() {
+  for (std::size_t platform = 1; platform < platforms().size(); ++platform) {
+    for (const Device device : detail::usable_devices(platform)) {
+      if (properties(device).is_gpu) return device;
+    }
+  }
+  return {};
+}
+
+Device default_device() { return detail::default_device_slot(); }
+
+void set_default_device(Device device) {
+  detail::default_device_slot() = detail::backend_of(device).device();
+}
+
+}  // namespace trine

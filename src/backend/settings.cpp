@@ -1,0 +1,60 @@
+#include "backend/settings.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cstdlib>
+#include <thread>
+
+#ifdef __linux__
+#include <sched.h>
+#endif
+
+#include "core/text.hpp"
+#include "trine/error.hpp"
+
+namespace trine::detail {
+
+namespace {
+
+int usable_cores() {
+#ifdef __linux__
+  cpu_set_t cores;
+  if (sched_getaffinity(0, sizeof(cores), &cores) == 0) return CPU_COUNT(&cores);
+#endif
+  return static_cast<int>(std::thread::hardware_concurrency());
+}
+
+int initial_thread_count() {
+  const std::string_view text = environment("TRINE_THREADS");
+  if (text.empty()) return std::clamp(usable_cores(), 1, max_thread_count);
+  int count = 0;
+  const char* end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, count).ptr != end || count < 1 ||
+      count > max_thread_count) {
+    fail<ValueError>("TRINE_THREADS", "'", text, "' is not a count from 1 to ", max_thread_count);
+  }
+  return count;
+}
+
+bool is_on(const char* variable) {
+  const std::string_view text = environment(variable);
+  if (text.empty() || text == "on" || text == "1") return true;
+  if (text == "off" || text == "0") return false;
+  fail<ValueError>(variable, "'", text, "' is neither 'on' nor 'off'");
+}
+
+}  // namespace
+
+std::string_view environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+Settings& settings() {
+  static Settings instance{.thread_count = initial_thread_count(),
+                           .fusion = is_on("TRINE_FUSION"),
+                           .vendor_routines = is_on("TRINE_VENDOR")};
+  return instance;
+}
+
+}  // namespace trine::detail
