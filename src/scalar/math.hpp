@@ -1,0 +1,25 @@
+// The functions of <cmath> for f32 and f64 values, on any target: the target's own instruction
+// where it has one, otherwise that of portable.hpp. Each is within 4 ulp, with C's special values.
+#pragma once
+
+#include "scalar/builder.hpp"
+
+// clang-format off
+#define TRINE_UNARY_MATH(X)                                                                  \
+  X(exp) X(exp2) X(expm1) X(log) X(log2) X(log10) X(log1p) X(sin) X(cos) X(tan) X(asin)      \
+  X(acos) X(atan) X(sinh) X(cosh) X(tanh) X(asinh) X(acosh) X(atanh) X(cbrt) X(erfc)
+#define TRINE_BINARY_MATH(X) X(atan2) X(hypot) X(pow) X(fmod) X(maximum) X(minimum)
+// clang-format on
+
+#define TRINE_DECLARE_UNARY(function) Value function(Value x);
+#define TRINE_DECLARE_BINARY(function) Value function(Value a, Value b);
+
+namespace trine::detail::scalar {
+
+TRINE_UNARY_MATH(TRINE_DECLARE_UNARY)
+/// fmod is exact. maximum and minimum give NaN if either operand is NaN.
+TRINE_BINARY_MATH(TRINE_DECLARE_BINARY)
+/// a * b + c with one rounding.
+Value fma(Value a, Value b, Value c);
+
+}  // namespace trine::detail::scalar
