@@ -2,7 +2,10 @@ cmake_minimum_required(VERSION 3.25)
 project(trine VERSION 0.1.0 DESCRIPTION "NumPy for C++20 on the CPU, CUDA and WebGPU" LANGUAGES CXX)
 
 option(TRINE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(TRINE_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(TRINE_BUILD_BENCHMARKS "Offer the target trine_bench" ${PROJECT_IS_TOP_LEVEL})
 option(TRINE_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
+set(TRINE_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -17,7 +20,14 @@ add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${TRINE_WARNINGS_AS_ERRORS}>
 # Results must not depend on where a compiler finds a multiply next to an add.
 add_compile_options(-ffp-contract=off)
 
+if(TRINE_SANITIZE)
+  add_compile_options(-fsanitize=${TRINE_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer -g1)
+  add_link_options(-fsanitize=${TRINE_SANITIZE})
+endif()
+
 add_subdirectory(src)
+include(cmake/install.cmake)
 
 if(TRINE_BUILD_TESTS)
   enable_testing()

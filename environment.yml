@@ -19,14 +19,19 @@ dependencies:
   # WebGPU without a GPU
   - libvulkan-loader
   - mesa-lavapipe=26.2.3
+  # What NVIDIA's Vulkan driver needs on a bare server, for the bundle
+  - libegl
+  - xorg-libxext
   # Tests and benchmarks
   - gtest=1.17.0=h84d6215_1
   - benchmark=1.9.5=hecca717_0
   - eigen>=5
   - python=3.12
   - numpy
-  # Linters
-  - clang-format
-  - clang-tools
-  - ruff
-  - mypy
+  - ml_dtypes
+  # Linters, pinned since their verdicts change. clang-22 holds the headers that clang-tidy needs.
+  - clang-format=22.1.0
+  - clang-tools=22.1.0
+  - clang-22=22.1.0
+  - ruff=0.16.9
+  - mypy=1.20.0

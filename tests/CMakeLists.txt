@@ -1,20 +1,44 @@
 find_package(GTest REQUIRED)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
-add_library(trine_test_support OBJECT ${support_sources})
+add_library(trine_test_support OBJECT ${support_sources} main.cpp)
 target_include_directories(trine_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}
                                                      ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(trine_test_support PUBLIC GTest::gtest)
+
+# The ways to run a program. A plain run covers the first three on all devices found.
+set(pass_cpu TRINE_TEST_DEVICES=cpu)
+set(pass_cuda TRINE_TEST_DEVICES=cuda)
+set(pass_webgpu TRINE_TEST_DEVICES=webgpu)
+set(pass_cuda_portable ${pass_cuda} TRINE_VENDOR=off)
+set(pass_webgpu_baseline ${pass_webgpu} TRINE_WEBGPU_PROFILE=baseline)
+set(folders_without_gpu internal/cpu)
 
 # One program for each folder. Those of api/ see what a user sees; those of internal/ see all.
 function(trine_add_tests folder library)
   string(REPLACE "/" "_" name "test_${folder}")
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(${name} ${sources})
-  target_link_libraries(${name} PRIVATE trine_test_support GTest::gtest_main ${library})
+  target_link_libraries(${name} PRIVATE trine_test_support ${library})
   # The tests' own code is not timed, and compiles much faster this way.
-  target_compile_options(${name} PRIVATE -O1)
+  target_compile_options(${name} PRIVATE $<IF:$<BOOL:${TRINE_SANITIZE}>,-O0,-O1>)
   add_test(NAME ${name} COMMAND ${name})
+
+  set(own_passes cpu)
+  if(NOT folder IN_LIST folders_without_gpu)
+    list(APPEND own_passes cuda webgpu cuda_portable webgpu_baseline)
+    foreach(pass cuda_portable webgpu_baseline)
+      add_test(NAME ${name}.${pass} COMMAND ${name} --if-present)
+      set_tests_properties(${name}.${pass} PROPERTIES ENVIRONMENT "${pass_${pass}}"
+                                                      SKIP_RETURN_CODE 77)
+    endforeach()
+  endif()
+  foreach(pass ${own_passes})
+    list(JOIN pass_${pass} " " variables)
+    string(APPEND passes "${name} ${pass} ${variables}\n")
+  endforeach()
+  set(passes "${passes}" PARENT_SCOPE)
+  set(programs "${programs}${name}\n" PARENT_SCOPE)
 endfunction()
 
 file(GLOB folders LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS
@@ -26,3 +50,7 @@ foreach(folder ${folders})
     trine_add_tests(${folder} trine_internal)
   endif()
 endforeach()
+
+# For ./dev and the bundle's run script.
+file(CONFIGURE OUTPUT programs.txt CONTENT "${programs}")
+file(CONFIGURE OUTPUT passes.txt CONTENT "${passes}")

@@ -1,0 +1,1 @@
+"""The commands of ./dev. They need only the standard library of Python 3.9."""

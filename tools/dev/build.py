@@ -1,0 +1,85 @@
+"""Configuring and building with CMake."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import environment
+from .environment import Environment
+from .shell import CORES, ROOT, DevError, is_ci, run, say
+
+SANITIZERS = {"address": "address,undefined", "thread": "thread"}
+
+
+@dataclass(frozen=True)
+class Build:
+    """A configured build folder."""
+
+    folder: Path
+    environment: Environment
+
+    def make(self, *targets: str) -> None:
+        cmake = self.environment.tool("cmake")
+        command = [cmake, "--build", self.folder, "--parallel", CORES, "--target", *targets]
+        run(command, self.environment.variables())
+
+    def test_programs(self, patterns: Sequence[str] = ()) -> list[str]:
+        """The test programs whose names contain a pattern, or all of them if there is none."""
+        names = (self.folder / "tests" / "programs.txt").read_text().split()
+        return [name for name in names if not patterns or any(part in name for part in patterns)]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--build", type=Path, metavar="DIR", help="use a build folder that you configured, as it is"
+    )
+
+
+def find_compiler() -> str:
+    names = [os.environ["CXX"]] if os.environ.get("CXX") else ["c++", "g++", "clang++"]
+    compiler = next(filter(None, map(shutil.which, names)), None)
+    if compiler is None:
+        raise DevError(f"found no {' or '.join(names)}; install a C++20 compiler, or set CXX")
+    return compiler
+
+
+def settings(packages: Environment, sanitizer: str | None) -> list[str]:
+    values = {
+        "CMAKE_BUILD_TYPE": "Release",
+        "CMAKE_CXX_FLAGS_RELEASE": "-O1" if sanitizer else "-O2",
+        "CMAKE_CXX_COMPILER": find_compiler(),
+        "CMAKE_CXX_COMPILER_LAUNCHER": packages.tool("ccache"),
+        "CMAKE_PREFIX_PATH": packages.prefix,
+        # Every program must load this libstdc++, as lavapipe needs a newer one than most systems'.
+        "CMAKE_BUILD_RPATH": packages.prefix / "lib",
+        "CMAKE_EXPORT_COMPILE_COMMANDS": "ON",
+        "Python_EXECUTABLE": packages.tool("python"),
+        "TRINE_SANITIZE": SANITIZERS[sanitizer] if sanitizer else "",
+        "TRINE_WARNINGS_AS_ERRORS": "ON" if is_ci() and not sanitizer else "OFF",
+    }
+    return [f"-D{name}={value}" for name, value in values.items()]
+
+
+def prepare(arguments: argparse.Namespace, sanitizer: str | None = None) -> Build:
+    """Installs and configures what is out of date, and builds nothing."""
+    packages = environment.prepare()
+    cmake, variables = packages.tool("cmake"), packages.variables()
+    folder = (arguments.build or ROOT / "build" / (sanitizer or "release")).resolve()
+    if arguments.build is None:
+        wanted = settings(packages, sanitizer)
+        stamp = folder / "settings.txt"
+        if not stamp.exists() or stamp.read_text().splitlines() != wanted:
+            say(f"configuring {folder}")
+            command = [cmake, "--fresh", "-S", ROOT, "-B", folder, "-G", "Ninja", *wanted]
+            run(command, variables, capture=True)
+            stamp.write_text("\n".join(wanted))
+    elif not (folder / "build.ninja").exists():
+        raise DevError(f"{folder} is not a build folder; configure it with `cmake -G Ninja`")
+    # Files may have come or gone, which changes the lists that the commands read.
+    run([cmake, "--build", folder, "--target", "build.ninja"], variables, capture=True)
+    return Build(folder, packages)

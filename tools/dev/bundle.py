@@ -1,0 +1,99 @@
+"""Pack the tests, benchmarks and demo into one archive for a host with nothing installed.
+
+There: tar -xf trine-bundle.tar.xz && trine-bundle/run --help
+"""
+
+from __future__ import annotations
+
+import argparse
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from . import archive, build
+from .archive import Member
+from .environment import Environment
+from .shell import ROOT, DevError, run
+
+# The C library must be the host's own.
+HOST_LIBRARY = re.compile(r"(ld-linux.*|lib(c|m|mvec|dl|rt|pthread|util))\.so")
+# Libraries that are opened at run time, which ldd cannot see.
+OPENED_LIBRARIES = ["libwgpu_native.so", "libvulkan.so.1"]
+# NVIDIA's Vulkan driver needs these even with no display, and servers often lack them.
+GRAPHICS_LIBRARIES = ["libEGL.so.1", "libX11.so.6", "libXext.so.6"]
+OTHER_PROGRAMS = {"trine_bench": "bench", "correlate": "examples"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    build.add_arguments(parser)
+    parser.add_argument(
+        "programs",
+        nargs="*",
+        metavar="NAME",
+        help="only programs with this in their name, such as api_io, bench or correlate",
+    )
+    parser.add_argument(
+        "--output", type=Path, default=ROOT / "build" / "trine-bundle.tar.xz", metavar="FILE"
+    )
+
+
+def with_libraries(binaries: Iterable[Path], packages: Environment) -> dict[str, Path]:
+    """The binaries and all that they load, by name. The environment's copy of a library wins."""
+    found = {path.name: path for path in binaries}
+    listing = run(["ldd", *found.values()], capture=True)
+    for name, place in re.findall(r"^\s+(\S+) => (.+?)(?: \(0x\w+\))?$", listing, re.MULTILINE):
+        if HOST_LIBRARY.match(name):
+            continue
+        own = packages.prefix / "lib" / name
+        found.setdefault(name, own if own.exists() else Path(place))
+        if not found[name].exists():
+            raise DevError(f"cannot find the library {name}")
+    return found
+
+
+def pick_programs(project: build.Build, patterns: list[str]) -> list[Path]:
+    folders = {name: "tests" for name in project.test_programs() if "_script_" not in name}
+    folders.update(OTHER_PROGRAMS)
+    for pattern in patterns:
+        if not any(pattern in name for name in folders):
+            raise DevError(f"no program is called {pattern}; there are {', '.join(folders)}")
+    return [
+        project.folder / folder / name
+        for name, folder in folders.items()
+        if not patterns or any(pattern in name for pattern in patterns)
+    ]
+
+
+def members(project: build.Build, programs: list[Path]) -> list[Member]:
+    packages = project.environment
+    libraries = packages.prefix / "lib"
+
+    def relocate(copy: Path) -> None:
+        run(["strip", "--strip-unneeded", copy], capture=True)
+        run([packages.tool("patchelf"), "--force-rpath", "--set-rpath", "$ORIGIN", copy])
+
+    def binaries(folder: str, roots: list[Path]) -> list[Member]:
+        # The environment's libraries already look beside themselves, and strip can break them.
+        return [
+            Member(f"{folder}/{name}", path, None if libraries in path.parents else relocate)
+            for name, path in with_libraries(roots, packages).items()
+        ]
+
+    data = [*ROOT.glob("tests/*/*/fixtures/*"), *ROOT.glob("bench/*.py")]
+    return [
+        Member("run", Path(__file__).with_name("bundle_run.sh")),
+        Member("passes.txt", project.folder / "tests" / "passes.txt"),
+        *binaries("bin", programs + [libraries / name for name in OPENED_LIBRARIES]),
+        *binaries("graphics", [libraries / name for name in GRAPHICS_LIBRARIES]),
+        *(Member(f"source/{path.relative_to(ROOT)}", path) for path in data),
+    ]
+
+
+def main(arguments: argparse.Namespace) -> int:
+    project = build.prepare(arguments)
+    programs = pick_programs(project, arguments.programs)
+    project.make(*(program.name for program in programs))
+    cache = project.folder / "bundle"
+    archive.write(arguments.output, "trine-bundle", members(project, programs), cache)
+    print(f"{arguments.output}: {arguments.output.stat().st_size / 2**20:.1f} MiB")
+    return 0

@@ -1,0 +1,58 @@
+"""Check the code with clang-format, clang-tidy, ruff and mypy. Every warning is an error."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from pathlib import Path
+
+from . import build, tidy
+from .shell import ROOT, DevError, say, start
+
+FOLDERS = ["bench", "examples", "include", "src", "tests", "tools"]
+CPP_SUFFIXES = {".cpp", ".hpp"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    build.add_arguments(parser)
+    parser.add_argument("paths", nargs="*", type=Path, help="files or folders (default: all)")
+    parser.add_argument("--format", action="store_true", help="only reformat the files, in place")
+
+
+def find_files(paths: list[Path]) -> list[Path]:
+    files = []
+    for path in paths:
+        if not path.exists():
+            raise DevError(f"there is no file {path}")
+        files += sorted(path.resolve().rglob("*")) if path.is_dir() else [path.resolve()]
+    return files
+
+
+def main(arguments: argparse.Namespace) -> int:
+    everything = [ROOT / name for name in ["dev", *FOLDERS] if (ROOT / name).exists()]
+    files = find_files(arguments.paths or everything)
+    cpp = [path for path in files if path.suffix in CPP_SUFFIXES]
+    python = [path for path in files if path.suffix == ".py" or path == ROOT / "dev"]
+    project = build.prepare(arguments)
+    os.chdir(ROOT)
+
+    if arguments.format:
+        checks = [(["clang-format", "-i"], cpp), (["ruff", "format", "--quiet"], python)]
+    else:
+        checks = [
+            (["clang-format", "--dry-run", "--Werror"], cpp),
+            (["ruff", "format", "--quiet", "--diff"], python),
+            (["ruff", "check", "--quiet"], python),
+            (["mypy", "--no-error-summary"], python),
+        ]
+    failed = [
+        name
+        for (name, *options), paths in checks
+        if paths and start([project.environment.tool(name), *options, *paths]).returncode != 0
+    ]
+    if cpp and not arguments.format and not tidy.check(project, cpp):
+        failed.append("clang-tidy")
+    if failed:
+        raise DevError(f"{' and '.join(dict.fromkeys(failed))} found faults")
+    say(f"{len(cpp)} C++ and {len(python)} Python files are done")
+    return 0

@@ -1,0 +1,69 @@
+"""Run the tests on the CPU and on every GPU found.
+
+WebGPU runs again in its baseline profile, and CUDA again without vendor routines. With CI=true,
+compiler warnings are errors, and so is a missing WebGPU adapter.
+"""
+
+from __future__ import annotations
+
+import argparse
+import re
+from collections import Counter
+from pathlib import Path
+
+from . import build
+from .shell import CORES, DevError, is_ci, start
+
+SANITIZER_OPTIONS = {
+    "ASAN_OPTIONS": "allocator_may_return_null=1",
+    "UBSAN_OPTIONS": "print_stacktrace=1",
+    "TSAN_OPTIONS": "halt_on_error=1:allocator_may_return_null=1",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    build.add_arguments(parser)
+    parser.add_argument(
+        "programs", nargs="*", metavar="NAME", help="only programs with this in their name"
+    )
+    parser.add_argument("--filter", help="only tests that match this GoogleTest filter")
+    parser.add_argument("--devices", help="only these devices, such as cpu,webgpu")
+    parser.add_argument(
+        "--sanitize",
+        choices=build.SANITIZERS,
+        help="run on the CPU under ASan and UBSan, or under TSan",
+    )
+
+
+def print_skips(log: Path) -> None:
+    """Shows the lines that tests/main.cpp writes, which ctest hides for a program that passes."""
+    text = log.read_text(errors="replace") if log.exists() else ""
+    for line, count in Counter(re.findall(r"^skipped: .*", text, re.MULTILINE)).items():
+        print(line + (f" ({count} runs)" if count > 1 else ""))
+
+
+def main(arguments: argparse.Namespace) -> int:
+    project = build.prepare(arguments, arguments.sanitize)
+    programs = project.test_programs(arguments.programs)
+    if not programs:
+        raise DevError(f"no such test program; there are {', '.join(project.test_programs())}")
+    project.make(*programs)
+
+    variables = {**SANITIZER_OPTIONS, **project.environment.variables()}
+    passes = ["webgpu", "cuda"]
+    devices = "cpu" if arguments.sanitize else arguments.devices
+    if devices := devices or variables.get("TRINE_TEST_DEVICES"):
+        variables["TRINE_TEST_DEVICES"] = devices
+        passes = [kind for kind in passes if kind in devices]
+    elif is_ci():
+        variables["TRINE_TEST_REQUIRE"] = "webgpu"
+    if arguments.filter:
+        variables["GTEST_FILTER"] = arguments.filter
+
+    suffixes = "".join(rf"\.{kind}_.*|" for kind in passes)
+    command: list[object] = [project.environment.tool("ctest"), "--test-dir", project.folder]
+    command += ["--output-on-failure", "--no-tests=error", f"-j{CORES}"]
+    command += ["-R", f"^({'|'.join(programs)})({suffixes}$)"]
+    status = start(command, variables).returncode
+    print_skips(project.folder / "Testing" / "Temporary" / "LastTest.log")
+    return status
