@@ -100,7 +100,7 @@ class TRINE_API Tensor {
       const std::vector<std::uint8_t> flags = astype(bool_).template to_vector<std::uint8_t>();
       return std::vector<bool>(flags.begin(), flags.end());
     } else {
-      std::vector<T> values(readable_size(sizeof(T)));
+      std::vector<T> values(evaluate_for_reading(sizeof(T)));
       copy_to(std::span<T>(values));
       return values;
     }
@@ -143,7 +143,7 @@ class TRINE_API Tensor {
   friend struct detail::TensorAccess;
 
   void release() noexcept;
-  std::size_t readable_size(std::size_t element_bytes) const;
+  std::size_t evaluate_for_reading(std::size_t element_bytes) const;
   void read_item(void* destination, DType dtype) const;
   void copy_to(void* destination, DType dtype, std::size_t count) const;
   detail::HostMemory begin_read(DType dtype, std::size_t ndim) const;

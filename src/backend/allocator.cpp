@@ -59,7 +59,7 @@ void* CachingAllocator::acquire(SizeClass size, std::size_t wanted) {
   const std::lock_guard lock(mutex_);
   const std::size_t in_use = stats_.bytes_in_use + size.bytes;
   const std::size_t peak = std::max(stats_.peak_bytes_in_use, in_use);
-  const std::size_t limit = stats_.limit.value_or(SIZE_MAX);
+  const std::size_t limit = limit_;
   if (in_use > limit) {
     fail<MemoryError>("allocate", format_bytes(wanted), " more would pass the limit of ",
                       format_bytes(limit), " on ", device_, ", where ",
@@ -128,6 +128,7 @@ void CachingAllocator::reset_peak() {
 void CachingAllocator::set_limit(std::optional<std::size_t> bytes) {
   const std::lock_guard lock(mutex_);
   stats_.limit = bytes;
+  limit_ = bytes.value_or(SIZE_MAX);
   trim_to_limit();
 }
 

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -34,6 +36,8 @@ class CachingAllocator {
   std::shared_ptr<Storage> allocate(std::size_t bytes);
 
   MemoryStats stats() const;
+  /// SIZE_MAX if there is none. Takes no lock.
+  std::size_t limit() const { return limit_.load(std::memory_order_relaxed); }
   void reset_peak();
   void set_limit(std::optional<std::size_t> bytes);
   void release_cache();
@@ -60,6 +64,7 @@ class CachingAllocator {
   std::size_t largest_block_;
   mutable std::mutex mutex_;
   MemoryStats stats_;
+  std::atomic<std::size_t> limit_{SIZE_MAX};
   std::array<FreeList, 512> free_;
 };
 

@@ -32,10 +32,8 @@ void swap_axes(Launch& launch, std::size_t a, std::size_t b) {
 }
 
 void order_reduced_axes(Launch& launch) {
-  const auto stored = std::ranges::find_if(
-      launch.arrays, [](const ArrayArgument& array) { return array.storage != nullptr; });
-  if (stored == launch.arrays.end()) return;
-  const Strides& strides = stored->strides;
+  if (launch.arrays.empty()) return;
+  const Strides& strides = launch.arrays[0].strides;
   for (std::size_t next = launch.row_axes + 1; next < launch.extents.size(); ++next) {
     for (std::size_t axis = next; axis > launch.row_axes; --axis) {
       if (strides[axis - 1] == 0 || std::abs(strides[axis - 1]) >= std::abs(strides[axis])) break;

@@ -70,4 +70,7 @@ Constant make_constant(std::string_view function, const Scalar& value, DType dty
 /// Writes the scalar as one element of `dtype`. Throws as make_constant does.
 void write_element(std::string_view function, const Scalar& value, DType dtype, void* element);
 
+/// The exact value of one element of `dtype`.
+Scalar read_element(DType dtype, const void* element);
+
 }  // namespace trine::detail

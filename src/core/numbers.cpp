@@ -18,6 +18,13 @@ void put(void* destination, T value) {
   std::memcpy(destination, &value, sizeof(T));
 }
 
+template <class T>
+T get(const void* source) {
+  T value{};
+  std::memcpy(&value, source, sizeof(T));
+  return value;
+}
+
 // The two's complement bits of the value, truncated towards zero.
 std::uint64_t integer_bits(std::string_view function, const Scalar& value, DType dtype) {
   Scalar whole = value;
@@ -105,6 +112,24 @@ void write_element(std::string_view function, const Scalar& value, DType dtype, 
                                                : encode_narrow_float(dtype, value.real());
   static_assert(std::endian::native == std::endian::little);
   std::memcpy(element, &bits, itemsize(dtype));
+}
+
+Scalar read_element(DType dtype, const void* element) {
+  switch (dtype) {
+    case bool_: return get<std::uint8_t>(element) != 0;
+    case int8: return get<std::int8_t>(element);
+    case int16: return get<std::int16_t>(element);
+    case int32: return get<std::int32_t>(element);
+    case float32: return get<float>(element);
+    case float64: return get<double>(element);
+    case complex64: return get<std::complex<float>>(element);
+    case complex128: return get<std::complex<double>>(element);
+    default: break;
+  }
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, element, itemsize(dtype));
+  if (is_floating(dtype)) return decode_narrow_float(dtype, static_cast<std::uint16_t>(bits));
+  return dtype == int64 ? Scalar(static_cast<std::int64_t>(bits)) : Scalar(bits);
 }
 
 Constant make_constant(std::string_view function, const Scalar& value, DType dtype) {

@@ -29,6 +29,8 @@ class Storage {
   std::size_t bytes() const { return bytes_; }
   /// Borrowed memory is never written, and may change or vanish when the loan ends.
   bool borrowed() const { return borrowed_; }
+  /// Marks borrowed memory that is gone; the handle is null from then on.
+  void revoke() { handle_ = nullptr; }
 
  private:
   void* handle_;

@@ -1,0 +1,30 @@
+// Turning pending nodes into stored ones. These take the locked graph, and release and regain the
+// lock as they go. If one throws, every node is still either stored or pending.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+
+#include "graph/graph.hpp"
+#include "graph/scheduler.hpp"
+
+namespace trine::detail {
+
+/// Stores the targets; the one that `destination` names is written there instead.
+void evaluate(Graph& graph, std::span<Node* const> targets, Destination destination = {});
+inline void evaluate(Graph& graph, Node& target, Destination destination = {}) {
+  Node* const node = &target;
+  evaluate(graph, {&node, 1}, destination);
+}
+
+/// Stores those of the targets that are not wide (Entry::is_wide).
+void evaluate_unless_wide(Graph& graph, std::span<Node* const> targets);
+
+/// A stored node's memory. Throws MemoryError if it was borrowed and could not be kept.
+const std::shared_ptr<Storage>& storage_of(const Node& node);
+
+/// What evaluate would run, with the reason for each output and the source of each kernel.
+std::string describe_evaluation(Graph& graph, std::span<Node* const> targets);
+
+}  // namespace trine::detail

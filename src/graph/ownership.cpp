@@ -1,0 +1,109 @@
+#include "graph/ownership.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+#include <vector>
+
+#include "graph/evaluate.hpp"
+#include "graph/primitives.hpp"
+#include "trine/runtime.hpp"
+
+namespace trine::detail {
+
+namespace {
+
+// The held pending nodes that need `source`, directly or not.
+std::vector<Node*> held_readers(const Graph& graph, Node& source) {
+  if (source.edges == 0) return {};
+  source.mark = 0;
+  std::vector<Node*> readers{&source};
+  const auto reads_source = [&](const Edge& edge) {
+    return edge.node != nullptr && edge.node->mark < readers.size() &&
+           readers[edge.node->mark] == edge.node;
+  };
+  for (Node* node = graph.oldest(); node != nullptr; node = node->next) {
+    if (std::ranges::none_of(node->recipe.inputs(), reads_source)) continue;
+    node->mark = static_cast<std::uint32_t>(readers.size());
+    readers.push_back(node);
+  }
+  std::erase_if(readers, [&](const Node* node) { return node == &source || !node->is_held(); });
+  return readers;
+}
+
+// Evaluates the readers of `source` if their results take at most `room` bytes. Larger ones are
+// better left pending, to read a copy.
+void evaluate_small_readers(Graph& graph, Node& source, std::int64_t room) {
+  const std::vector<Node*> readers = held_readers(graph, source);
+  for (const Node* reader : readers) {
+    room -= reader->bytes();
+    if (room < 0) return;
+  }
+  evaluate(graph, readers);
+}
+
+bool try_to_own(Node& node) {
+  Graph graph;
+  if (node.handles > 1) return false;
+  evaluate(graph, node);
+  if (node.storage->borrowed()) return false;
+  evaluate_small_readers(graph, node, node.bytes() / 2);
+  return node.edges == 0 && node.pins == 0;
+}
+
+// Another thread may be evaluating a reader of the node, to keep the graph bounded.
+void wait_until_unpinned(Graph& graph, const Node& node) {
+  while (node.pins > 0) graph.wait();
+}
+
+}  // namespace
+
+Tensor stored_copy(Tensor x) {
+  Tensor copy = Primitive(x.device(), x.shape(), x.dtype()).add(x).map(Op::cast);
+  eval({&copy, 1});
+  return copy;
+}
+
+void separate(Tensor& value, const Tensor& target) {
+  Node* const node = TensorAccess::node(value);
+  if (node == TensorAccess::node(target)) {
+    value = stored_copy(std::move(value));
+    return;
+  }
+  Graph graph;
+  if (!node->is_pending()) return;
+  const std::vector<Node*> readers = held_readers(graph, *TensorAccess::node(target));
+  if (std::ranges::find(readers, node) != readers.end()) evaluate(graph, *node);
+}
+
+void make_writable(Tensor& x) {
+  if (may_overlap_itself(x.shape(), TensorAccess::strides(x)) ||
+      !try_to_own(*TensorAccess::node(x))) {
+    x = stored_copy(x);
+  }
+}
+
+void end_loan(const Tensor& loan) {
+  Node& node = *TensorAccess::node(loan);
+  Graph graph;
+  if (node.handles == 1) evaluate_small_readers(graph, node, node.bytes());
+  std::shared_ptr<Storage> kept = node.storage;
+  if (node.handles > 1 || node.edges > 0) {
+    graph.unlock();
+    std::shared_ptr<Storage> copy = node.backend->allocator().allocate(kept->bytes());
+    std::memcpy(copy->handle(), kept->handle(), kept->bytes());
+    kept = std::move(copy);
+    graph.lock();
+  }
+  wait_until_unpinned(graph, node);
+  node.storage = std::move(kept);
+}
+
+void revoke_loan(const Tensor& loan) noexcept {
+  Node& node = *TensorAccess::node(loan);
+  Graph graph;
+  wait_until_unpinned(graph, node);
+  node.storage->revoke();
+}
+
+}  // namespace trine::detail

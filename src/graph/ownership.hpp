@@ -1,0 +1,23 @@
+// Changing memory without changing any other tensor. No tensor given to these may be empty.
+#pragma once
+
+#include "trine/tensor.hpp"
+
+namespace trine::detail {
+
+/// x's elements, contiguous in new memory.
+Tensor stored_copy(Tensor x);
+
+/// Makes `value` independent of `target`'s memory, at a cost in proportion to `value`.
+void separate(Tensor& value, const Tensor& target);
+
+/// Makes x the only user of its stored elements, so that they may be written. Copies only if
+/// another tensor shares them or a large pending result needs them.
+void make_writable(Tensor& x);
+
+/// Frees every other tensor from the borrowed memory that `loan` views.
+void end_loan(const Tensor& loan);
+/// The last resort if end_loan throws: reading any tensor that needs the memory will throw.
+void revoke_loan(const Tensor& loan) noexcept;
+
+}  // namespace trine::detail

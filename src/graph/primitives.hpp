@@ -1,0 +1,82 @@
+// The few ways to make a tensor, from which every op is composed: a recorded node, a view, or the
+// result of a routine. Each passes through one function here.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <utility>
+
+#include "backend/backend.hpp"
+#include "graph/node.hpp"
+#include "graph/tensor_access.hpp"
+
+namespace trine::detail {
+
+class Graph;
+
+/// A map, gather or reduction being put together. Its operands have been checked and converted.
+class Primitive {
+ public:
+  Primitive(Device device, Shape space, DType dtype) : device_(device) {
+    recipe_.space = std::move(space);
+    recipe_.dtype = dtype;
+  }
+
+  // Each of these adds the next operand. Recording empties a tensor that was added.
+
+  /// A tensor that broadcasts to the space.
+  Primitive& add(Tensor& tensor);
+  /// A tensor's elements, seen from the space with other strides.
+  Primitive& add(Tensor& tensor, const Strides& strides);
+  Primitive& add_constant(DType dtype, const Constant& value);
+  /// The number offset + dot(point, strides), as an int32 or an int64.
+  Primitive& add_iota(DType dtype, const Strides& strides, std::int64_t offset = 0);
+
+  // Each of these records the primitive and returns its contiguous result.
+
+  Tensor map(Op op);
+  /// Operand 0, which must be stored, moved by `stride` times operand 1, an index below `extent`.
+  Tensor gather(std::int64_t extent, std::int64_t stride);
+  /// The reduced axes must not be empty. `shape` is that of the other axes, with any 1s between.
+  Tensor reduce(Reduction reduction, AxisSet axes, const Shape& shape);
+
+  /// Runs a map at once, into memory of the space's shape that none of its operands read.
+  void map_into(Op op, const BufferView& destination);
+
+ private:
+  Edge& add_edge(Edge::Kind kind, DType dtype, const Strides& strides, std::int64_t offset);
+  Tensor record(const Shape& shape);
+  void let_go_of_operands(Graph& graph);
+
+  Device device_;
+  Recipe recipe_;
+  std::array<Tensor*, 3> tensors_{};
+};
+
+/// Whether a view shows all of its base, only permuted, reshaped or broadcast.
+enum class Coverage : std::uint8_t { whole, shifted };
+
+/// x's elements under another layout. A shifted view stores x first, as otherwise a stencil would
+/// compute its operand again for each shift.
+Tensor view(Tensor x, Layout layout, Coverage coverage);
+
+/// Stores the operands, and returns what the routine makes of their memory. None may be empty.
+Tensor call_routine(
+    std::span<const Tensor> operands,
+    const std::function<BufferView(Backend&, std::span<const BufferView>)>& routine);
+
+/// The memory of a tensor that is not empty, which is evaluated first.
+BufferView stored_view(const Tensor& x);
+
+/// A tensor over memory that no other node has. `is_foreign` tells that freeing the memory runs a
+/// user's code.
+Tensor wrap(Backend& backend, BufferView memory, bool is_foreign = false);
+
+/// A tensor with no elements.
+inline Tensor empty_tensor(Shape shape, DType dtype, Device device) {
+  return TensorAccess::blank(std::move(shape), dtype, device);
+}
+
+}  // namespace trine::detail
