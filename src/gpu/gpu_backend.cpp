@@ -1,0 +1,168 @@
+#include "gpu/gpu_backend.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+#include <utility>
+
+#include "backend/settings.hpp"
+#include "core/text.hpp"
+#include "trine/error.hpp"
+
+namespace trine::detail::gpu {
+
+namespace {
+
+constexpr std::int64_t max_count = std::numeric_limits<std::int32_t>::max();
+
+Limits limits_of(const Capabilities& capabilities) {
+  // Room for the reserved words, a reduction's geometry and its partial results.
+  constexpr std::size_t own_argument_bytes = 512;
+  Limits limits;
+  const std::size_t without_status = capabilities.max_bindings - 1;
+  limits.max_buffers = std::min(limits.max_buffers, without_status);
+  limits.max_argument_bytes =
+      std::min(limits.max_argument_bytes, capabilities.max_argument_bytes - own_argument_bytes);
+  limits.largest_allocation = std::min(limits.largest_allocation, capabilities.max_buffer_bytes);
+  return limits;
+}
+
+std::uint64_t bits_of(const Scalar& number, Type type) {
+  if (type == Type::f64) return std::bit_cast<std::uint64_t>(number.real());
+  if (type == Type::f32) return std::bit_cast<std::uint32_t>(static_cast<float>(number.real()));
+  return static_cast<std::uint64_t>(number.integer());
+}
+
+void write_argument(std::span<std::uint32_t> words, const Parameter& parameter,
+                    const Scalar& number) {
+  const std::uint64_t bits = bits_of(number, parameter.type);
+  const auto low = static_cast<std::uint32_t>(bits);
+  if (parameter.is_divisor) {
+    if (bits == 0 || bits > max_count) fail<Error>("internal error", "a divisor of ", number);
+    std::ranges::copy(divisor_words(low), &words[parameter.word]);
+    return;
+  }
+  words[parameter.word] = low;
+  if (bit_width(parameter.type) == 64) {
+    words[parameter.word + 1] = static_cast<std::uint32_t>(bits >> 32U);
+  }
+}
+
+}  // namespace
+
+GpuBackend::GpuBackend(Device device, std::unique_ptr<Driver> driver, const Dialect& dialect)
+    : Backend(device, driver->properties(), limits_of(driver->capabilities()), *driver),
+      driver_(std::move(driver)),
+      machine_{dialect, driver_->capabilities()} {
+  machine_.dialect.target.has_64_bits = properties().has_int64 && properties().has_float64;
+}
+
+const CompiledKernel& GpuBackend::kernel(const std::string& name, std::uint32_t group_size,
+                                         const std::function<void(KernelBuilder&)>& build) {
+  return named_kernels_.get(name, [&] {
+    KernelBuilder builder(machine_, group_size);
+    build(builder);
+    return compile(name, builder.finish());
+  });
+}
+
+CompiledKernel GpuBackend::compile(const std::string& name, const KernelProgram& program) {
+  std::vector<Access> bindings;
+  for (const Memory& memory : program.memories) {
+    if (memory.shared_bytes == 0) bindings.push_back(memory.access);
+  }
+  const Shader shader{.name = name,
+                      .source = machine_.dialect.print(program, capabilities()),
+                      .workgroup_size = program.group_size,
+                      .bindings = std::move(bindings),
+                      .argument_bytes = program.signature.argument_bytes(),
+                      .uses_status = program.uses_status};
+  count(counters.compiles);
+  return {driver_->compile(shader), program.signature};
+}
+
+std::size_t GpuBackend::max_window_bytes() const {
+  // A window starts at an aligned byte before its lowest element.
+  return capabilities().max_binding_bytes / vector_bytes * vector_bytes -
+         capabilities().binding_alignment;
+}
+
+bool GpuBackend::can_bind(const BufferView& view) const {
+  const Footprint range = footprint(view.shape, view.strides, view.offset);
+  return window(*view.storage, view.dtype, view.offset, range).binding.bytes <=
+         capabilities().max_binding_bytes;
+}
+
+Window GpuBackend::window(const Storage& storage, DType dtype, std::int64_t offset,
+                          Footprint footprint) const {
+  const std::size_t size = itemsize(dtype);
+  const std::size_t alignment = capabilities().binding_alignment;
+  const std::size_t start =
+      static_cast<std::size_t>(footprint.first) * size / alignment * alignment;
+  const std::size_t end =
+      round_up<std::size_t>(static_cast<std::size_t>(footprint.last + 1) * size, vector_bytes);
+  return {{&storage, start, end - start},
+          static_cast<std::uint32_t>(static_cast<std::size_t>(offset) - start / size)};
+}
+
+void GpuBackend::launch(const CompiledKernel& kernel, std::int64_t groups,
+                        const std::vector<BufferView>& views,
+                        const std::vector<Scalar>& arguments) {
+  std::vector<Window> windows;
+  windows.reserve(views.size());
+  for (const BufferView& view : views) {
+    windows.push_back(window(*view.storage, view.dtype, view.offset,
+                             footprint(view.shape, view.strides, view.offset)));
+  }
+  dispatch(kernel, groups, windows, arguments);
+}
+
+void GpuBackend::dispatch(const CompiledKernel& kernel, std::int64_t groups,
+                          std::span<const Window> windows, std::span<const Scalar> arguments) {
+  const Signature& signature = kernel.signature;
+  if (windows.size() != signature.offset_words.size() ||
+      arguments.size() != signature.parameters.size() || groups < 1 || groups > max_count) {
+    fail<Error>("internal error", "a launch of ", groups, " groups with ", windows.size(),
+                " buffers and ", arguments.size(), " arguments, for a kernel with ",
+                signature.offset_words.size(), " and ", signature.parameters.size());
+  }
+  const auto height = ceil_divide<std::int64_t>(groups, capabilities().max_groups[0]);
+  const auto width = static_cast<std::uint32_t>(ceil_divide(groups, height));
+
+  std::vector<std::uint32_t> words(signature.argument_bytes() / 4);
+  words[group_count_word] = static_cast<std::uint32_t>(groups);
+  words[grid_width_word] = width;
+  std::vector<Binding> bindings(windows.size());
+  for (std::size_t i = 0; i < windows.size(); ++i) {
+    bindings[i] = windows[i].binding;
+    words[signature.offset_words[i]] = windows[i].origin;
+    if (bindings[i].bytes > capabilities().max_binding_bytes) {
+      fail<DeviceError>("launch", "a kernel needs ", format_bytes(bindings[i].bytes),
+                        " of one array at once, and ", device(), " binds at most ",
+                        format_bytes(capabilities().max_binding_bytes));
+    }
+  }
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    write_argument(words, signature.parameters[i], arguments[i]);
+  }
+  driver_->dispatch(*kernel.pipeline, bindings, std::as_bytes(std::span(words)),
+                    {width, static_cast<std::uint32_t>(height), 1});
+  count(counters.launches);
+}
+
+std::unique_ptr<Kernel> GpuBackend::prepare(const Plan& /*plan*/) {
+  fail<DeviceError>("eval", "plans do not run on ", device(), " yet");
+}
+
+void GpuBackend::synchronize() { throw_faults(driver_->wait(), device()); }
+
+void GpuBackend::write(Storage& destination, const void* source, std::size_t bytes) {
+  driver_->write(destination, source, bytes);
+}
+
+void GpuBackend::read(const Storage& source, std::size_t offset, void* destination,
+                      std::size_t bytes) {
+  throw_faults(driver_->read(source, offset, destination, bytes), device());
+}
+
+}  // namespace trine::detail::gpu
