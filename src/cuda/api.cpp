@@ -1,0 +1,106 @@
+#include "cuda/api.hpp"
+
+#include <string>
+#include <vector>
+
+#include "core/text.hpp"
+#include "cuda/toolkit.hpp"
+#include "trine/error.hpp"
+
+namespace trine::detail::cuda {
+
+namespace {
+
+constexpr const char* no_gpu = "no NVIDIA GPU was found; check nvidia-smi and CUDA_VISIBLE_DEVICES";
+
+DynamicLibrary open_driver_library() {
+  try {
+    return {"the NVIDIA driver", std::vector<std::string>{"libcuda.so.1"}};
+  } catch (const DeviceError& error) {
+    throw DeviceError(concat(error.what(), "; CUDA needs an NVIDIA GPU and its driver"));
+  }
+}
+
+Api bind_functions(const DynamicLibrary& library) {
+  Api bound{};
+  library.bind(bound.init, "cuInit");
+  library.bind(bound.driver_version, "cuDriverGetVersion");
+  library.bind(bound.error_name, "cuGetErrorName");
+  library.bind(bound.error_string, "cuGetErrorString");
+  library.bind(bound.device_count, "cuDeviceGetCount");
+  library.bind(bound.device_get, "cuDeviceGet");
+  library.bind(bound.device_name, "cuDeviceGetName");
+  library.bind(bound.device_attribute, "cuDeviceGetAttribute");
+  library.bind(bound.device_memory, "cuDeviceTotalMem_v2");
+  library.bind(bound.primary_context_retain, "cuDevicePrimaryCtxRetain");
+  library.bind(bound.context_push, "cuCtxPushCurrent_v2");
+  library.bind(bound.context_pop, "cuCtxPopCurrent_v2");
+  library.bind(bound.stream_create, "cuStreamCreate");
+  library.bind(bound.stream_synchronize, "cuStreamSynchronize");
+  library.bind(bound.event_create, "cuEventCreate");
+  library.bind(bound.event_record, "cuEventRecord");
+  library.bind(bound.event_synchronize, "cuEventSynchronize");
+  library.bind(bound.allocate, "cuMemAlloc_v2");
+  library.bind(bound.free, "cuMemFree_v2");
+  library.bind(bound.allocate_pinned, "cuMemHostAlloc");
+  library.bind(bound.copy_to_device, "cuMemcpyHtoDAsync_v2");
+  library.bind(bound.copy_to_host, "cuMemcpyDtoHAsync_v2");
+  library.bind(bound.fill_words, "cuMemsetD32Async");
+  library.bind(bound.module_load, "cuModuleLoadData");
+  library.bind(bound.module_unload, "cuModuleUnload");
+  library.bind(bound.module_function, "cuModuleGetFunction");
+  library.bind(bound.launch, "cuLaunchKernel");
+  return bound;
+}
+
+std::string describe(const Api& functions, Result result) {
+  const char* name = nullptr;
+  const char* text = nullptr;
+  if (functions.error_name(result, &name) != success ||
+      functions.error_string(result, &text) != success) {
+    return concat("error ", result);
+  }
+  return concat(text, " (", name, ")");
+}
+
+Api load() {
+  const Api bound = bind_functions(open_driver_library());
+  const Result result = bound.init(0);
+  if (result == no_device) throw DeviceError(no_gpu);
+  if (result == stub_library) {
+    throw DeviceError(
+        "libcuda is the toolkit's stub, which has no devices; install the NVIDIA driver, and keep "
+        "the stubs folder off the library path");
+  }
+  if (result != success) {
+    throw DeviceError(
+        concat("the NVIDIA driver did not start: ", describe(bound, result), "; check nvidia-smi"));
+  }
+  int version = 0;
+  if (bound.driver_version(&version) != success || version / 1000 < oldest_toolkit) {
+    throw DeviceError(concat("the NVIDIA driver runs CUDA ", version / 1000, " and trine needs ",
+                             oldest_toolkit, " or later; update the driver"));
+  }
+  int count = 0;
+  if (bound.device_count(&count) != success || count == 0) throw DeviceError(no_gpu);
+  return bound;
+}
+
+}  // namespace
+
+const Api& api() {
+  static const Api loaded = load();
+  return loaded;
+}
+
+int driver_version() {
+  int version = 0;
+  check(api().driver_version(&version), "asking for the driver's version");
+  return version;
+}
+
+void check(Result result, std::string_view action) {
+  if (result != success) fail<DeviceError>("cuda", action, " failed: ", describe(api(), result));
+}
+
+}  // namespace trine::detail::cuda

@@ -1,0 +1,87 @@
+// The part of the CUDA driver API that trine uses, declared here so that building needs no toolkit.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace trine::detail::cuda {
+
+using Result = int;
+inline constexpr Result success = 0;
+inline constexpr Result out_of_memory = 2;
+inline constexpr Result stub_library = 34;
+inline constexpr Result no_device = 100;
+
+using ContextHandle = struct OpaqueContext*;
+using StreamHandle = struct OpaqueStream*;
+using EventHandle = struct OpaqueEvent*;
+using ModuleHandle = struct OpaqueModule*;
+using FunctionHandle = struct OpaqueFunction*;
+/// cuda.h has a 64-bit integer, which is passed in the same way.
+using DevicePointer = void*;
+static_assert(sizeof(DevicePointer) == sizeof(std::uint64_t));
+
+// NOLINTNEXTLINE(performance-enum-size): the driver takes an int.
+enum class Attribute : int {
+  max_threads_per_block = 1,
+  max_grid_x = 5,
+  max_grid_y = 6,
+  max_grid_z = 7,
+  max_shared_bytes_per_block = 8,
+  warp_size = 10,
+  capability_major = 75,
+  capability_minor = 76,
+};
+
+inline constexpr unsigned stream_non_blocking = 1;
+inline constexpr unsigned event_disable_timing = 2;
+
+struct Api {
+  Result (*init)(unsigned flags);
+  Result (*driver_version)(int* version);
+  Result (*error_name)(Result result, const char** name);
+  Result (*error_string)(Result result, const char** text);
+
+  Result (*device_count)(int* count);
+  Result (*device_get)(int* device, int ordinal);
+  Result (*device_name)(char* name, int length, int device);
+  Result (*device_attribute)(int* value, Attribute attribute, int device);
+  Result (*device_memory)(std::size_t* bytes, int device);
+
+  Result (*primary_context_retain)(ContextHandle* context, int device);
+  Result (*context_push)(ContextHandle context);
+  Result (*context_pop)(ContextHandle* context);
+
+  Result (*stream_create)(StreamHandle* stream, unsigned flags);
+  Result (*stream_synchronize)(StreamHandle stream);
+  Result (*event_create)(EventHandle* event, unsigned flags);
+  Result (*event_record)(EventHandle event, StreamHandle stream);
+  Result (*event_synchronize)(EventHandle event);
+
+  Result (*allocate)(DevicePointer* pointer, std::size_t bytes);
+  Result (*free)(DevicePointer pointer);
+  Result (*allocate_pinned)(void** pointer, std::size_t bytes, unsigned flags);
+  Result (*copy_to_device)(DevicePointer to, const void* from, std::size_t bytes, StreamHandle);
+  Result (*copy_to_host)(void* to, DevicePointer from, std::size_t bytes, StreamHandle);
+  Result (*fill_words)(DevicePointer to, unsigned value, std::size_t count, StreamHandle);
+
+  Result (*module_load)(ModuleHandle* module, const void* image);
+  Result (*module_unload)(ModuleHandle module);
+  Result (*module_function)(FunctionHandle* function, ModuleHandle module, const char* name);
+  Result (*launch)(FunctionHandle function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                   unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
+                   StreamHandle stream, void** parameters, void** extra);
+};
+
+/// Opens and initialises the driver at first use. Throws DeviceError, with the remedy, if it is
+/// missing or too old or finds no GPU.
+const Api& api();
+
+/// The newest CUDA version that the driver runs, as 1000 * major + 10 * minor.
+int driver_version();
+
+/// Throws DeviceError, beginning with `action`, unless the result is success.
+void check(Result result, std::string_view action);
+
+}  // namespace trine::detail::cuda

@@ -1,0 +1,46 @@
+// One CUDA device's context and stream.
+#pragma once
+
+#include "cuda/api.hpp"
+#include "gpu/driver.hpp"
+
+namespace trine::detail::cuda {
+
+/// The device's primary context, which other libraries in the process share, and trine's stream in
+/// it. Both last until the process ends, when the driver frees them and all that they hold.
+class Context {
+ public:
+  /// Throws DeviceError on failure.
+  explicit Context(int index);
+
+  StreamHandle stream() const { return stream_; }
+  /// Ten times the compute capability.
+  int architecture() const;
+  /// The newest major version of the toolkit that suits both the driver and the GPU.
+  int newest_usable_toolkit() const;
+  /// Without a description.
+  DeviceProperties properties() const;
+  gpu::Capabilities capabilities() const;
+
+  /// Makes the context current on this thread for its life, and then restores the caller's. If that
+  /// fails, so do the calls that follow, with the reason.
+  class Current {
+   public:
+    explicit Current(const Context& context) noexcept;
+    Current(const Current&) = delete;
+    Current& operator=(const Current&) = delete;
+    ~Current();
+
+   private:
+    bool is_pushed_;
+  };
+
+ private:
+  std::uint32_t attribute(Attribute which) const;
+
+  int device_ = 0;
+  ContextHandle handle_ = nullptr;
+  StreamHandle stream_ = nullptr;
+};
+
+}  // namespace trine::detail::cuda

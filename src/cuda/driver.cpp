@@ -1,0 +1,213 @@
+#include "cuda/driver.hpp"
+
+#include <algorithm>
+#include <array>
+#include <mutex>
+#include <utility>
+
+#include "backend/settings.hpp"
+#include "core/text.hpp"
+#include "cuda/disk_cache.hpp"
+#include "cuda/nvrtc.hpp"
+#include "cuda/transfers.hpp"
+#include "trine/error.hpp"
+
+namespace trine::detail::cuda {
+
+namespace {
+
+constexpr std::size_t max_parameters = 66;
+
+std::byte* address_of(const Storage& storage) { return static_cast<std::byte*>(storage.handle()); }
+
+class Module final : public gpu::Pipeline {
+ public:
+  Module(const Context& context, const gpu::Shader& shader, const std::string& binary)
+      : context_(context),
+        launching_(concat("launching ", shader.name)),
+        workgroup_size_(shader.workgroup_size),
+        binding_count_(shader.bindings.size()),
+        argument_bytes_(shader.argument_bytes),
+        uses_status_(shader.uses_status) {
+    const Context::Current current(context_);
+    const std::string loading = concat("loading ", shader.name);
+    check(api().module_load(&handle_, binary.data()), loading);
+    const Result found = api().module_function(&function_, handle_, "trine_kernel");
+    if (found != success) api().module_unload(handle_);
+    check(found, loading);
+  }
+  Module(const Module&) = delete;
+  Module& operator=(const Module&) = delete;
+  ~Module() override {
+    const Context::Current current(context_);
+    if (api().stream_synchronize(context_.stream()) == success) api().module_unload(handle_);
+  }
+
+  bool uses_status() const { return uses_status_; }
+
+  void launch(std::span<const gpu::Binding> bindings, DevicePointer status,
+              std::span<const std::byte> arguments, std::array<std::uint32_t, 3> groups) const {
+    if (bindings.size() != binding_count_ || bindings.size() + 2 > max_parameters ||
+        arguments.size() != argument_bytes_) {
+      fail<DeviceError>("cuda", launching_, " failed: its buffers or arguments do not match it");
+    }
+    std::array<DevicePointer, max_parameters> pointers{};
+    std::array<void*, max_parameters> parameters{};
+    std::size_t count = 0;
+    for (const gpu::Binding& binding : bindings) {
+      pointers[count++] = address_of(*binding.storage) + binding.offset;
+    }
+    if (uses_status_) pointers[count++] = status;
+    for (std::size_t index = 0; index < count; ++index) {
+      parameters[index] = static_cast<void*>(&pointers[index]);
+    }
+    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): the driver only reads parameters.
+    parameters[count] = const_cast<std::byte*>(arguments.data());
+    const Context::Current current(context_);
+    check(api().launch(function_, groups[0], groups[1], groups[2], workgroup_size_, 1, 1, 0,
+                       context_.stream(), parameters.data(), nullptr),
+          launching_);
+  }
+
+ private:
+  Context context_;
+  std::string launching_;
+  std::uint32_t workgroup_size_;
+  std::size_t binding_count_;
+  std::size_t argument_bytes_;
+  bool uses_status_;
+  ModuleHandle handle_ = nullptr;
+  FunctionHandle function_ = nullptr;
+};
+
+class CudaDriver final : public gpu::Driver {
+ public:
+  explicit CudaDriver(const Context& context)
+      : context_(context),
+        architecture_(context.architecture()),
+        properties_(context.properties()),
+        capabilities_(context.capabilities()),
+        nvrtc_(context.newest_usable_toolkit()),
+        cache_(DiskCache::from_environment()),
+        transfers_(context.stream()) {
+    const int version = driver_version();
+    properties_.description = concat("sm_", architecture_, ", driver for CUDA ", version / 1000,
+                                     '.', version % 1000 / 10, ", NVRTC ", nvrtc_.version());
+    key_prefix_ = concat("NVRTC ", nvrtc_.version(), " for sm_", architecture_);
+    for (const std::string& option : nvrtc_.options(architecture_)) key_prefix_ += ' ' + option;
+
+    constexpr const char* action = "making the status word";
+    const Context::Current current(context_);
+    void* pinned = nullptr;
+    check(api().allocate_pinned(&pinned, sizeof(std::uint32_t), 0), action);
+    status_on_host_ = static_cast<std::uint32_t*>(pinned);
+    check(api().allocate(&status_, sizeof(std::uint32_t)), action);
+    check(api().fill_words(status_, 0, 1, context_.stream()), action);
+  }
+
+  const DeviceProperties& properties() const override { return properties_; }
+  const gpu::Capabilities& capabilities() const override { return capabilities_; }
+
+  void* acquire(std::size_t bytes) override {
+    if (bytes > properties_.memory_bytes) return nullptr;
+    const Context::Current current(context_);
+    DevicePointer pointer = nullptr;
+    const Result result = api().allocate(&pointer, bytes);
+    if (result == out_of_memory) return nullptr;
+    check(result, "allocating memory");
+    return pointer;
+  }
+
+  void release(void* handle, std::size_t /*bytes*/) noexcept override {
+    // If the wait fails, the context is gone or broken, and its memory with it.
+    const Context::Current current(context_);
+    if (api().stream_synchronize(context_.stream()) == success) api().free(handle);
+  }
+
+  std::unique_ptr<gpu::Pipeline> compile(const gpu::Shader& shader) override {
+    const std::string key = concat(key_prefix_, '\n', shader.source);
+    std::optional<std::string> binary = cache_.find(key);
+    if (binary) {
+      count(counters.disk_cache_hits);
+    } else {
+      binary = nvrtc_.compile(shader.name, shader.source, architecture_);
+      cache_.store(key, *binary);
+    }
+    return std::make_unique<Module>(context_, shader, *binary);
+  }
+
+  void dispatch(const gpu::Pipeline& pipeline, std::span<const gpu::Binding> bindings,
+                std::span<const std::byte> arguments,
+                std::array<std::uint32_t, 3> groups) override {
+    const auto& module = static_cast<const Module&>(pipeline);
+    std::unique_lock lock(mutex_, std::defer_lock);
+    if (module.uses_status()) {
+      lock.lock();
+      status_may_be_set_ = true;
+    }
+    module.launch(bindings, status_, arguments, groups);
+  }
+
+  void write(Storage& destination, const void* source, std::size_t bytes) override {
+    const std::lock_guard lock(mutex_);
+    const Context::Current current(context_);
+    transfers_.upload(address_of(destination), static_cast<const std::byte*>(source), bytes);
+  }
+
+  std::uint32_t read(const Storage& source, std::size_t offset, void* destination,
+                     std::size_t bytes) override {
+    if (bytes == 0) return wait();
+    return with_status([&] {
+      transfers_.download(static_cast<std::byte*>(destination), address_of(source) + offset, bytes);
+    });
+  }
+
+  std::uint32_t wait() override {
+    return with_status(
+        [&] { check(api().stream_synchronize(context_.stream()), "running queued work"); });
+  }
+
+ private:
+  // Runs something that waits for all queued work, and fetches the status word in the same wait.
+  template <class Finish>
+  std::uint32_t with_status(const Finish& finish) {
+    constexpr const char* action = "reading the status word";
+    const std::lock_guard lock(mutex_);
+    const Context::Current current(context_);
+    *status_on_host_ = 0;
+    if (std::exchange(status_may_be_set_, false)) {
+      check(api().copy_to_host(status_on_host_, status_, sizeof(std::uint32_t), context_.stream()),
+            action);
+    }
+    finish();
+    if (*status_on_host_ != 0) check(api().fill_words(status_, 0, 1, context_.stream()), action);
+    return *status_on_host_;
+  }
+
+  Context context_;
+  int architecture_;
+  DeviceProperties properties_;
+  gpu::Capabilities capabilities_;
+  Nvrtc nvrtc_;
+  DiskCache cache_;
+  std::string key_prefix_;
+  DevicePointer status_ = nullptr;
+  std::mutex mutex_;  // Guards all below, and keeps launches from setting a status being cleared.
+  Transfers transfers_;
+  std::uint32_t* status_on_host_ = nullptr;
+  bool status_may_be_set_ = false;
+};
+
+}  // namespace
+
+int device_count() {
+  int count = 0;
+  check(api().device_count(&count), "counting the devices");
+  return count;
+}
+
+std::unique_ptr<gpu::Driver> open_driver(const Context& context) {
+  return std::make_unique<CudaDriver>(context);
+}
+
+}  // namespace trine::detail::cuda

@@ -1,0 +1,63 @@
+// Gathering launches and copies into batches, since one submission costs as much as five launches.
+#pragma once
+
+#include <array>
+#include <deque>
+#include <span>
+#include <vector>
+
+#include "webgpu/native/pipeline.hpp"
+
+namespace trine::detail::webgpu {
+
+/// Work takes effect in the order of the calls. For one thread at a time. Failures throw
+/// DeviceError.
+class Queue {
+ public:
+  Queue(const Context& context, WGPUBindGroupLayout argument_layout);
+
+  void dispatch(const ComputePipeline& pipeline, std::span<const BufferRange> ranges,
+                std::span<const std::byte> arguments, std::array<std::uint32_t, 3> groups);
+  /// Offsets and sizes are multiples of 4, here and in the next two.
+  void copy(const BufferRange& source, WGPUBuffer destination, std::size_t offset);
+  void clear(const BufferRange& range);
+  void write(const BufferRange& destination, const void* source);
+
+  /// Starts the batch, and returns a ticket for it and all earlier work.
+  WGPUSubmissionIndex submit();
+  /// Waits for the work that a ticket covers, and completes the mappings that waited for it.
+  void wait(WGPUSubmissionIndex ticket);
+  /// Waits for the work that has been started, and leaves the batch as it is.
+  void wait_for_submitted() { wait(last_ticket_); }
+
+  /// Lets go of a buffer that is about to be released.
+  void forget(WGPUBuffer buffer) noexcept { bind_groups_.forget(buffer); }
+
+ private:
+  // Work that has been recorded and not yet started.
+  struct Batch {
+    Owned<WGPUCommandEncoder> encoder;
+    Owned<WGPUComputePassEncoder> pass;
+    std::vector<WGPUBuffer> buffers;
+    std::vector<std::byte> arguments;
+    std::size_t commands = 0;
+    std::size_t bytes_touched = 0;
+  };
+
+  WGPUCommandEncoder encoder_outside_pass();
+  WGPUComputePassEncoder pass();
+  void end_pass();
+  void bind_arguments(const ComputePipeline& pipeline, std::span<const std::byte> arguments);
+  void account(std::span<const BufferRange> ranges);
+
+  const Context& context_;
+  Owned<WGPUQueue> queue_;
+  Owned<WGPUBuffer> argument_buffer_;
+  Owned<WGPUBindGroup> argument_group_;
+  BindGroupCache bind_groups_;
+  Batch batch_;
+  std::deque<WGPUSubmissionIndex> running_;
+  WGPUSubmissionIndex last_ticket_ = 0;
+};
+
+}  // namespace trine::detail::webgpu
