@@ -19,8 +19,7 @@ std::uint64_t sign_mask(Value x) { return std::uint64_t{1} << (bit_width(x.type(
 
 // Two halves, each short enough that a product of two of them is exact.
 Pair split(Value x) {
-  const std::uint64_t unit = std::uint64_t{1} << ((limits(x).mantissa_bits + 2) / 2);
-  const Value high = bitcast((to_bits(x) + unit / 2) & ~(unit - 1), x.type());
+  const Value high = shorten(x, (limits(x).mantissa_bits + 1) / 2);
   return {high, opaque(x - high)};
 }
 
@@ -31,6 +30,7 @@ FloatLimits limits(Value x) { return by_width(x, limits_of<float>(), limits_of<d
 Value sign_bit(Value x) { return bitcast(x, signed_type(x)) < 0; }
 Value is_inf(Value x) { return abs(x) == infinity; }
 Value is_finite(Value x) { return abs(x) < infinity; }
+Value is_finite_and_nonzero(Value x) { return (abs(x) > 0) & is_finite(x); }
 
 Value copysign(Value magnitude, Value sign) {
   const std::uint64_t mask = sign_mask(sign);
@@ -70,17 +70,32 @@ Decomposed decompose(Value x, double lowest) {
           select(subnormal, exponent - format.mantissa_bits, exponent)};
 }
 
-Value polynomial(Value x, std::span<const double> coefficients) {
-  Value sum = x.like(coefficients.back());
-  for (std::size_t i = coefficients.size() - 1; i-- > 0;) {
-    sum = multiply_add(sum, x, x.like(coefficients[i]));
-  }
+Value shorten(Value x, int bits) {
+  const std::uint64_t unit = std::uint64_t{1} << (limits(x).mantissa_bits + 1 - bits);
+  return bitcast((to_bits(x) + unit / 2) & ~(unit - 1), x.type());
+}
+
+Scaling scaling_for_squares(Value magnitude) {
+  const int shift = limits(magnitude).bias * 3 / 4;
+  const Value large = magnitude > std::ldexp(1.0, shift / 2);
+  const Value small = magnitude < std::ldexp(1.0, -shift / 2);
+  const auto choose = [&](double if_large, double if_small, double otherwise) {
+    return select(large, if_large, select(small, if_small, magnitude.like(otherwise)));
+  };
+  const double up = std::ldexp(1.0, shift);
+  return {choose(1 / up, up, 1), choose(up, 1 / up, 1), choose(shift, -shift, 0)};
+}
+
+Value polynomial(Value x, const Constants& coefficients) {
+  const std::span<const double> terms = coefficients.like(x);
+  Value sum = x.like(terms.back());
+  for (std::size_t i = terms.size() - 1; i-- > 0;) sum = multiply_add(sum, x, x.like(terms[i]));
   return sum;
 }
 
-Pair pair_like(Value x, double high, double low) {
-  const double rounded = by_width<double>(x, static_cast<float>(high), high);
-  return {x.like(rounded), x.like((high - rounded) + low)};
+Pair pair_like(Value x, PreciseNumber number) {
+  const double rounded = by_width<double>(x, static_cast<float>(number.high), number.high);
+  return {x.like(rounded), x.like((number.high - rounded) + number.low)};
 }
 
 Pair exact_sum(Value a, Value b) {
@@ -106,6 +121,16 @@ Pair exact_product(Value a, Value b) {
   error = opaque(multiply_add(x.high, y.low, error));
   error = opaque(multiply_add(x.low, y.high, error));
   return {product, opaque(multiply_add(x.low, y.low, error))};
+}
+
+Pair operator*(const Pair& a, Value b) {
+  const Pair product = exact_product(a.high, b);
+  return {product.high, opaque(multiply_add(a.low, b, product.low))};
+}
+
+Pair operator*(const Pair& a, const Pair& b) {
+  const Pair product = a * b.high;
+  return {product.high, opaque(multiply_add(a.high, b.low, product.low))};
 }
 
 Value round_to_odd(const Pair& sum) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <limits>
+#include <numbers>
 #include <span>
 
 #include "scalar/builder.hpp"
@@ -35,6 +36,7 @@ inline Value to_bits(Value x) { return bitcast(x, unsigned_type(x)); }
 Value sign_bit(Value x);
 Value is_inf(Value x);
 Value is_finite(Value x);
+Value is_finite_and_nonzero(Value x);
 Value copysign(Value magnitude, Value sign);
 /// x, negated where `sign` has its sign bit set.
 Value flip_sign(Value x, Value sign);
@@ -55,22 +57,51 @@ struct Decomposed {
 /// twice that. `lowest` is from 0.5 to 1.
 Decomposed decompose(Value x, double lowest = 1);
 
+/// A finite x rounded to this many significant bits.
+Value shorten(Value x, int bits);
+
+/// Powers of two that take a magnitude to where its square is a normal number, and back.
+struct Scaling {
+  Value factor;
+  Value inverse;
+  Value exponent;  ///< Of the inverse, as a float.
+};
+Scaling scaling_for_squares(Value magnitude);
+
+/// A list of numbers for each width.
+struct Constants {
+  std::span<const double> narrow;
+  std::span<const double> wide;
+
+  std::span<const double> like(Value x) const { return by_width(x, narrow, wide); }
+};
+
 /// The polynomial at x by Horner's rule; the coefficients begin with the constant term.
-Value polynomial(Value x, std::span<const double> coefficients);
+Value polynomial(Value x, const Constants& coefficients);
 
 /// An unevaluated sum, with about twice a float's precision.
 struct Pair {
   Value high;
   Value low;
 };
-/// The number high + low, given as two doubles, in x's type.
-Pair pair_like(Value x, double high, double low);
+/// A number to twice a double's precision, as a sum.
+struct PreciseNumber {
+  double high;
+  double low;
+};
+inline constexpr PreciseNumber half_pi{std::numbers::pi / 2, 6.123233995736766e-17};
+inline constexpr PreciseNumber log_two{std::numbers::ln2, 2.3190468138462996e-17};
+/// The number in x's type.
+Pair pair_like(Value x, PreciseNumber number);
 /// The rounded sum and its exact error (Knuth's two-sum).
 Pair exact_sum(Value a, Value b);
 /// The same for an a that is 0 or has at least b's exponent (Dekker's fast two-sum).
 Pair exact_ordered_sum(Value a, Value b);
 /// The rounded product and its exact error, barring overflow and underflow (Dekker).
 Pair exact_product(Value a, Value b);
+/// Products whose error is a few units in the last place of their low part.
+Pair operator*(const Pair& a, Value b);
+Pair operator*(const Pair& a, const Pair& b);
 /// The sum of a normalised pair, rounded to the neighbour whose last bit is set unless it is exact.
 /// Rounding that again, to at least two bits fewer, is the same as rounding once.
 Value round_to_odd(const Pair& sum);

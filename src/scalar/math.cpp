@@ -1,25 +1,37 @@
 #include "scalar/math.hpp"
 
+#include "scalar/portable/portable.hpp"
+
 namespace trine::detail::scalar {
 
-#define TRINE_DEFINE_UNARY(function) \
-  Value function(Value x) { return emit_uniform(Opcode::function, {x}); }
-TRINE_UNARY_MATH(TRINE_DEFINE_UNARY)
-#define TRINE_DEFINE_BINARY(function) \
-  Value function(Value a, Value b) { return emit_uniform(Opcode::function, {a, b}); }
-TRINE_DEFINE_BINARY(atan2)
-TRINE_DEFINE_BINARY(hypot)
-TRINE_DEFINE_BINARY(pow)
-TRINE_DEFINE_BINARY(fmod)
+namespace {
 
-Value maximum(Value a, Value b) {
-  if (a.builder().has(Opcode::maximum, a.type())) return emit_uniform(Opcode::maximum, {a, b});
-  return select((a > b) | is_nan(a), a, b);
+template <class... Rest>
+Value own_or_portable(Opcode opcode, Value (*fallback)(Value, Rest...), Value first, Rest... rest) {
+  if (first.builder().has(opcode, first.type())) return emit_uniform(opcode, {first, rest...});
+  return fallback(first, rest...);
 }
-Value minimum(Value a, Value b) {
-  if (a.builder().has(Opcode::minimum, a.type())) return emit_uniform(Opcode::minimum, {a, b});
-  return select((a < b) | is_nan(a), a, b);
+
+}  // namespace
+
+#define TRINE_DEFINE_UNARY(function) \
+  Value function(Value x) { return own_or_portable(Opcode::function, portable::function, x); }
+#define TRINE_DEFINE_BINARY(function)                                   \
+  Value function(Value a, Value b) {                                    \
+    return own_or_portable(Opcode::function, portable::function, a, b); \
+  }
+TRINE_UNARY_MATH(TRINE_DEFINE_UNARY)
+TRINE_BINARY_MATH(TRINE_DEFINE_BINARY)
+#undef TRINE_DEFINE_UNARY
+#undef TRINE_DEFINE_BINARY
+
+Value fma(Value a, Value b, Value c) {
+  return own_or_portable(Opcode::fma, portable::fma, a, b, c);
 }
-Value fma(Value a, Value b, Value c) { return emit_uniform(Opcode::fma, {a, b, c}); }
+
+SineAndCosine sin_and_cos(Value x) {
+  if (x.builder().has(Opcode::sin, x.type())) return {sin(x), cos(x)};
+  return portable::sin_and_cos(x);
+}
 
 }  // namespace trine::detail::scalar

@@ -1,5 +1,5 @@
 // The functions of <cmath> for f32 and f64 values, on any target: the target's own instruction
-// where it has one, otherwise that of portable.hpp. Each is within 4 ulp, with C's special values.
+// where it has one, otherwise that of portable/. Each is within 4 ulp, with C's special values.
 #pragma once
 
 #include "scalar/builder.hpp"
@@ -21,5 +21,12 @@ TRINE_UNARY_MATH(TRINE_DECLARE_UNARY)
 TRINE_BINARY_MATH(TRINE_DECLARE_BINARY)
 /// a * b + c with one rounding.
 Value fma(Value a, Value b, Value c);
+
+struct SineAndCosine {
+  Value sine;
+  Value cosine;
+};
+/// Both, with one argument reduction where that is trine's own.
+SineAndCosine sin_and_cos(Value x);
 
 }  // namespace trine::detail::scalar

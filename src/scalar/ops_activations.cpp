@@ -39,7 +39,7 @@ Element silu(const Element& x) { return {x.dtype, weighted_sigmoid(x.real, x.rea
 Element gelu(const Element& x) {
   constexpr double underflows_below = -40;
   const Value v = select(x.real < underflows_below, underflows_below, x.real);
-  const Pair factor = pair_like(v, -std::numbers::sqrt2 / 2, 4.833646656726457e-17);
+  const Pair factor = pair_like(v, {-std::numbers::sqrt2 / 2, 4.833646656726457e-17});
   if (is_narrow_float(x.dtype)) return {x.dtype, (v * 0.5) * erfc(v * factor.high)};
   // In the tail erfc(t) falls as exp(-t * t), which magnifies the rounding error of t by 2 t.
   const Pair t = exact_product(v, factor.high);
