@@ -27,4 +27,20 @@ Value arg(const Complex& z);
 Complex sign(const Complex& z);
 Complex sqrt(const Complex& z);
 
+// clang-format off
+#define TRINE_COMPLEX_MATH(X)                                                            \
+  X(exp) X(exp2) X(expm1) X(log) X(log2) X(log10) X(log1p) X(sin) X(cos) X(tan) X(asin)  \
+  X(acos) X(atan) X(sinh) X(cosh) X(tanh) X(asinh) X(acosh) X(atanh)
+// clang-format on
+#define TRINE_DECLARE_COMPLEX(function) Complex function(const Complex& z);
+TRINE_COMPLEX_MATH(TRINE_DECLARE_COMPLEX)
+#undef TRINE_DECLARE_COMPLEX
+
+/// As NumPy's: repeated products for a whole b below 100 in size, otherwise exp(b log(a)).
+Complex pow(const Complex& a, const Complex& b);
+
+/// The parts exchanged: i times the conjugate. It turns sinh, tanh, asinh and atanh into sin, tan,
+/// asin and atan, and back.
+inline Complex swap_parts(const Complex& z) { return {z.imag, z.real}; }
+
 }  // namespace trine::detail::scalar

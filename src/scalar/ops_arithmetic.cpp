@@ -157,7 +157,8 @@ Element remainder(const Element& a, const Element& b) {
 
 Element pow(const Element& a, const Element& b) {
   if (is_integer(a.dtype)) return {a.dtype, integer_power(a.real, b.real)};
-  return {a.dtype, pow(a.real, b.real)};
+  return real_or_complex(
+      [](const auto& base, const auto& power) { return scalar::pow(base, power); }, a, b);
 }
 
 Element fma(const Element& a, const Element& b, const Element& c) {

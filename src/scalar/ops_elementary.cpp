@@ -4,28 +4,12 @@
 
 namespace trine::detail::scalar::ops {
 
-#define TRINE_REAL_OR_COMPLEX(function) \
-  Element function(const Element& x) { return {x.dtype, scalar::function(x.real)}; }
+#define TRINE_REAL_OR_COMPLEX(function)                                                     \
+  Element function(const Element& x) {                                                      \
+    return real_or_complex([](const auto& number) { return scalar::function(number); }, x); \
+  }
 TRINE_REAL_OR_COMPLEX(sqrt)
-TRINE_REAL_OR_COMPLEX(exp)
-TRINE_REAL_OR_COMPLEX(exp2)
-TRINE_REAL_OR_COMPLEX(expm1)
-TRINE_REAL_OR_COMPLEX(log)
-TRINE_REAL_OR_COMPLEX(log2)
-TRINE_REAL_OR_COMPLEX(log10)
-TRINE_REAL_OR_COMPLEX(log1p)
-TRINE_REAL_OR_COMPLEX(sin)
-TRINE_REAL_OR_COMPLEX(cos)
-TRINE_REAL_OR_COMPLEX(tan)
-TRINE_REAL_OR_COMPLEX(asin)
-TRINE_REAL_OR_COMPLEX(acos)
-TRINE_REAL_OR_COMPLEX(atan)
-TRINE_REAL_OR_COMPLEX(sinh)
-TRINE_REAL_OR_COMPLEX(cosh)
-TRINE_REAL_OR_COMPLEX(tanh)
-TRINE_REAL_OR_COMPLEX(asinh)
-TRINE_REAL_OR_COMPLEX(acosh)
-TRINE_REAL_OR_COMPLEX(atanh)
+TRINE_COMPLEX_MATH(TRINE_REAL_OR_COMPLEX)
 #undef TRINE_REAL_OR_COMPLEX
 
 Element rsqrt(const Element& x) {
