@@ -52,7 +52,7 @@ def with_libraries(binaries: Iterable[Path], packages: Environment) -> dict[str,
 
 
 def pick_programs(project: build.Build, patterns: list[str]) -> list[Path]:
-    folders = {name: "tests" for name in project.test_programs() if "_script_" not in name}
+    folders = {name: "tests" for name in project.test_programs()}
     folders.update(OTHER_PROGRAMS)
     for pattern in patterns:
         if not any(pattern in name for name in folders):
@@ -79,11 +79,16 @@ def members(project: build.Build, programs: list[Path]) -> list[Member]:
             for name, path in with_libraries(roots, packages).items()
         ]
 
-    data = [*ROOT.glob("tests/*/*/fixtures/*"), *ROOT.glob("bench/*.py")]
+    bench = project.folder / "bench"
+    has_bench = bench / "trine_bench" in programs
+    peers = sorted(bench.glob("peer_*")) if has_bench else []
+    scripts = sorted(bench.glob("*.py")) if has_bench else []
+    data = sorted(filter(Path.is_file, ROOT.glob("tests/*/*/fixtures/*")))
     return [
         Member("run", Path(__file__).with_name("bundle_run.sh")),
         Member("passes.txt", project.folder / "tests" / "passes.txt"),
-        *binaries("bin", programs + [libraries / name for name in OPENED_LIBRARIES]),
+        *binaries("bin", programs + peers + [libraries / name for name in OPENED_LIBRARIES]),
+        *(Member(f"bin/{path.name}", path) for path in scripts),
         *binaries("graphics", [libraries / name for name in GRAPHICS_LIBRARIES]),
         *(Member(f"source/{path.relative_to(ROOT)}", path) for path in data),
     ]
