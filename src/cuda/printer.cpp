@@ -1,0 +1,214 @@
+#include "cuda/printer.hpp"
+
+#include <array>
+
+#include "core/text.hpp"
+#include "gpu/source_printer.hpp"
+
+namespace trine::detail::cuda {
+
+namespace {
+
+using gpu::Intrinsic;
+using scalar::Opcode;
+using scalar::Type;
+
+constexpr std::string_view prelude = R"(typedef unsigned char u8;
+typedef unsigned short u16;
+typedef int i32;
+typedef unsigned u32;
+typedef long long i64;
+typedef unsigned long long u64;
+typedef float f32;
+typedef double f64;
+
+static __device__ __forceinline__ f32 decode_half(u32 bits) {
+  f32 value;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(u16(bits)));
+  return value;
+}
+
+static __device__ __forceinline__ u32 encode_half(f32 value) {
+  u16 bits;
+  asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
+  return bits;
+}
+
+)";
+
+bool has(Opcode opcode, Type type) {
+  // CUDA's fmax drops NaN, and its erfc for doubles is documented only to 5 ulp.
+  return opcode != Opcode::maximum && opcode != Opcode::minimum &&
+         (opcode != Opcode::erfc || type != Type::f64);
+}
+
+std::string_view unit_type(std::uint32_t bytes) {
+  switch (bytes) {
+    case 1: return "u8";
+    case 2: return "u16";
+    case 4: return "u32";
+    case 8: return "uint2";
+    default: return "uint4";
+  }
+}
+
+std::string bit_cast(Type from, Type to) {
+  if (to == Type::f32) return "__uint_as_float(u32($0))";
+  if (to == Type::f64) return "__longlong_as_double(i64($0))";
+  if (from == Type::f32) return concat(name(to), "(__float_as_uint($0))");
+  return concat(name(to), from == Type::f64 ? "(__double_as_longlong($0))" : "($0)");
+}
+
+std::string conversion(Type from, Type to) {
+  if (!is_float(from) || is_float(to)) return concat(name(to), "($0)");
+  // A cast would be undefined out of range.
+  return concat(from == Type::f32 ? "__float2" : "__double2", is_unsigned(to) ? "u" : "",
+                bit_width(to) == 64 ? "ll" : "int", "_rz($0)");
+}
+
+std::string math_call(const scalar::Instruction& instruction) {
+  std::string_view function = name(instruction.opcode);
+  switch (instruction.opcode) {
+    case Opcode::multiply_add: function = "fma"; break;
+    case Opcode::abs: function = "fabs"; break;
+    case Opcode::min: function = "fmin"; break;
+    case Opcode::max: function = "fmax"; break;
+    case Opcode::round: function = "rint"; break;
+    default: break;
+  }
+  const auto& operands = instruction.operands;
+  return concat(function, instruction.type == Type::f32 ? "f($0" : "($0",
+                operands[1] == scalar::no_id ? "" : ", $1",
+                operands[2] == scalar::no_id ? ")" : ", $2)");
+}
+
+// Signed integers wrap only if they are computed as unsigned ones. Empty for other opcodes.
+std::string integer_operation(Opcode opcode, Type type) {
+  const std::string bits = concat('u', bit_width(type));
+  const auto wrapping = [&](std::string_view symbol) {
+    return is_signed(type) ? concat(name(type), '(', bits, "($0) ", symbol, ' ', bits, "($1))")
+                           : "";
+  };
+  const std::string negated = concat(name(type), "(0 - ", bits, "($0))");
+  switch (opcode) {
+    case Opcode::add: return wrapping("+");
+    case Opcode::subtract: return wrapping("-");
+    case Opcode::multiply: return wrapping("*");
+    case Opcode::shift_left: return wrapping("<<");
+    case Opcode::negate: return negated;
+    case Opcode::abs: return concat("$0 < 0 ? ", negated, " : $0");
+    case Opcode::min: return "$0 < $1 ? $0 : $1";
+    case Opcode::max: return "$0 < $1 ? $1 : $0";
+    default: return "";
+  }
+}
+
+class Printer final : public gpu::SourcePrinter {
+ public:
+  using SourcePrinter::SourcePrinter;
+
+  std::string source() {
+    std::string parameters;
+    std::string locals = kernel().uses_status ? "  u32 faults = 0;\n" : "";
+    for (std::size_t i = 0; i < kernel().memories.size(); ++i) {
+      const gpu::Memory& memory = kernel().memories[i];
+      if (memory.shared_bytes != 0) {
+        locals += concat("  __shared__ uint4 m", i, '[', memory.shared_bytes / 16, "];\n");
+      } else {
+        const bool is_input = memory.access == gpu::Access::read;
+        parameters += concat(is_input ? "const void* __restrict__ m" : "void* m", i, ", ");
+      }
+    }
+    if (kernel().uses_status) parameters += "u32* status, ";
+    return concat(prelude, "struct Arguments { u32 words[", kernel().signature.argument_bytes() / 4,
+                  "]; };\n\nextern \"C\" __global__ void __launch_bounds__(", kernel().group_size,
+                  ")\ntrine_kernel(", parameters, "const Arguments arguments) {\n", locals, body(),
+                  "  ", leave(), "\n}\n");
+  }
+
+ private:
+  std::string declaration(const std::string& variable, Type type, bool is_mutable) const override {
+    return concat(is_mutable ? "" : "const ", type == Type::none ? "auto" : name(type), ' ',
+                  variable);
+  }
+
+  std::string literal(Type type, std::uint64_t bits) const override {
+    if (type == Type::u32) return concat(bits, 'u');
+    if (!is_float(type)) return concat(name(type), '(', hexadecimal(bits), "ull)");
+    const std::string number = digits(type, bits);
+    if (!number.empty()) return concat('(', number, type == Type::f32 ? "f)" : ")");
+    return type == Type::f32 ? concat("__uint_as_float(", hexadecimal(bits), "u)")
+                             : concat("__longlong_as_double(i64(", hexadecimal(bits), "ull))");
+  }
+
+  std::string operation(const Instruction& instruction) override {
+    const Type type = instruction.type;
+    if (is_signed(type) || is_unsigned(type)) {
+      std::string code = integer_operation(instruction.opcode, type);
+      if (!code.empty()) return code;
+    }
+    if (std::string code = infix(instruction); !code.empty()) return code;
+    switch (instruction.opcode) {
+      case Opcode::negate: return "-$0";
+      case Opcode::is_nan: return "$0 != $0";
+      case Opcode::select: return "$0 ? $1 : $2";
+      case Opcode::convert: return conversion(operand(instruction, 0).type, type);
+      case Opcode::bitcast: return bit_cast(operand(instruction, 0).type, type);
+      case Opcode::opaque: return "$0";
+      case Opcode::multiply_high: return "__umulhi($0, $1)";
+      case Opcode::decode_half: return "decode_half($0)";
+      case Opcode::encode_half: return "encode_half($0)";
+      default: return math_call(instruction);
+    }
+  }
+
+  std::string intrinsic(const gpu::External& external) override {
+    static constexpr std::array atomics{"Add", "Min", "Max", "And", "Or", "Xor", "Exch"};
+    switch (external.intrinsic) {
+      case Intrinsic::argument: return concat("arguments.words[", external.which, ']');
+      case Intrinsic::thread: return "threadIdx.x";
+      case Intrinsic::group: return concat("blockIdx.", "xyz"[external.which]);
+      case Intrinsic::load: return place(external, "const ");
+      case Intrinsic::word:
+        return external.bytes > 4 ? concat("$0.", "xyzw"[external.which]) : "$0";
+      case Intrinsic::store: return concat(place(external), " = ", stored(external.bytes), ';');
+      case Intrinsic::atomic:
+        return concat("atomic", atomics.at(external.which), "(&", place(external), ", $1)");
+      case Intrinsic::compare_exchange:
+        return concat("atomicCAS(&", place(external), ", $1, $2) == $1");
+      case Intrinsic::shuffle: return "__shfl_sync(0xffffffffu, $0, $1)";
+      case Intrinsic::barrier: return "__syncthreads();";
+      default: return leave();
+    }
+  }
+
+  std::string_view endless_loop() const override { return "for (;;)"; }
+
+  std::string leave() const {
+    return kernel().uses_status ? "if (faults != 0) { atomicOr(status, faults); } return;"
+                                : "return;";
+  }
+
+  static std::string place(const gpu::External& access, std::string_view qualifier = "") {
+    return concat("((", qualifier, unit_type(access.bytes), "*)m", access.memory, ")[$0]");
+  }
+
+  static std::string_view stored(std::uint32_t bytes) {
+    if (bytes == 16) return "uint4{$1, $2, $3, $4}";
+    return bytes == 8 ? "uint2{$1, $2}" : "$1";
+  }
+};
+
+std::string print(const gpu::KernelProgram& kernel, const gpu::Capabilities& /*capabilities*/) {
+  return Printer(kernel).source();
+}
+
+}  // namespace
+
+const gpu::Dialect& dialect() {
+  static constexpr gpu::Dialect cuda{
+      .target = {.has = has}, .has_narrow_access = true, .print = print};
+  return cuda;
+}
+
+}  // namespace trine::detail::cuda

@@ -1,0 +1,289 @@
+// Shader compilers assume that there are no NaNs, infinities or signed zeros, and simplify to suit.
+// So whatever they could exploit is mixed with a zero that is known only at run time.
+#include "webgpu/printer.hpp"
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "core/text.hpp"
+#include "gpu/source_printer.hpp"
+
+namespace trine::detail::webgpu {
+
+namespace {
+
+using gpu::Intrinsic;
+using scalar::Opcode;
+using scalar::Type;
+
+// Hardware divides and takes roots to about 2.5 ulp, so that 21 / 7 need not be 3. One Newton step
+// mends that, but only with a fused fma (Markstein, IBM J. Res. Dev. 34, 1990). Devices without
+// one are the software ones, whose own results are correctly rounded.
+constexpr std::string_view refined_functions = R"(
+fn hide(x: f32) -> f32 { return bitcast<f32>(bitcast<u32>(x) | arguments.words[0][0]); }
+
+fn refine(rough: f32, residual: f32, slope: f32) -> f32 {
+  let is_fused = bitcast<u32>(fma(hide(1.0001220703125), hide(0.9998779296875), hide(-1.0))) != 0u;
+  let better = fma(hide(residual), hide(slope), rough);
+  let is_ordinary = (bitcast<u32>(better) & 0x7fffffffu) - 1u < 0x7f7fffffu;
+  return select(rough, better, is_fused & is_ordinary);
+}
+
+fn quotient(dividend: f32, divisor: f32) -> f32 {
+  let scale = select(1.0, 0.25, abs(divisor) > 0x1p126f);
+  let a = hide(dividend * scale);
+  let b = bitcast<f32>(bitcast<u32>(divisor * scale) ^ arguments.words[0][0]);
+  let rough = hide(a / b);
+  return refine(rough, fma(-b, rough, a), 1.0 / b);
+}
+
+fn root(x: f32) -> f32 {
+  let rough = hide(sqrt(x));
+  return refine(rough, fma(-rough, rough, x), 0.5 / rough);
+}
+)";
+
+// WGSL's elementary functions are too inaccurate, and its fma need not be fused.
+bool has(Opcode /*opcode*/, Type /*type*/) { return false; }
+
+std::string_view bits_type(Type type) { return bit_width(type) == 64 ? "u64" : "u32"; }
+
+std::string bits_of(std::string_view value, Type type) {
+  return concat("bitcast<", bits_type(type), ">(", value, ')');
+}
+
+// The value whose bits are those of `value`, combined with `change`.
+std::string with_bits(std::string_view value, Type type, std::string_view change) {
+  return concat("bitcast<", name(type), ">(", bits_of(value, type), ' ', change, ')');
+}
+
+std::string hidden(std::string_view value, Type type, char symbol = '^') {
+  if (type == Type::boolean) return std::string(value);
+  return with_bits(value, type, concat(symbol, bit_width(type) == 64 ? " u64(zero)" : " zero"));
+}
+
+std::string words_type(std::uint32_t words) {
+  return words == 1 ? "u32" : concat("vec", words, "<u32>");
+}
+
+// A memory is an array of one type. Loads may take part of an element, but a store to part of a
+// vector may write all of it.
+struct ArrayType {
+  std::uint32_t widest_access = 1;  // In words.
+  std::uint32_t narrowest_store = 4;
+  bool is_atomic = false;
+
+  std::uint32_t words() const { return is_atomic ? 1 : std::min(widest_access, narrowest_store); }
+  std::string element() const { return is_atomic ? "atomic<u32>" : words_type(words()); }
+};
+
+std::vector<ArrayType> array_types(const gpu::KernelProgram& kernel) {
+  std::vector<ArrayType> types(kernel.memories.size());
+  for (const gpu::External& access : kernel.externals) {
+    if (access.bytes == 0 || access.intrinsic == Intrinsic::word) continue;
+    ArrayType& type = types[access.memory];
+    type.widest_access = std::max(type.widest_access, access.bytes / 4);
+    if (access.intrinsic == Intrinsic::store) {
+      type.narrowest_store = std::min(type.narrowest_store, access.bytes / 4);
+    } else if (access.intrinsic != Intrinsic::load) {
+      type.is_atomic = true;
+    }
+  }
+  return types;
+}
+
+class Printer final : public gpu::SourcePrinter {
+ public:
+  explicit Printer(const gpu::KernelProgram& program)
+      : SourcePrinter(program), types_(array_types(program)) {}
+
+  std::string source(const gpu::Capabilities& capabilities) {
+    const std::uint32_t argument_bytes = kernel().signature.argument_bytes();
+    const std::string statements = body();
+    return concat("struct Arguments { words: array<vec4<u32>, ", argument_bytes / 16, "> }\n",
+                  argument_bytes <= capabilities.max_push_constant_bytes
+                      ? "var<push_constant>"
+                      : "@group(1) @binding(0) var<uniform>",
+                  " arguments: Arguments;\n", memories(), is_refined_ ? refined_functions : "",
+                  "\n@compute @workgroup_size(", kernel().group_size,
+                  ")\nfn trine_kernel(@builtin(local_invocation_index) thread: u32, "
+                  "@builtin(workgroup_id) group: vec3<u32>) {\n"
+                  "  let zero = arguments.words[0][0];\n",
+                  kernel().uses_status ? "  var faults = 0u;\n" : "", statements, "  ", leave(),
+                  "\n}\n");
+  }
+
+ private:
+  std::string memories() const {
+    std::string text;
+    std::size_t binding = 0;
+    const auto bound = [&](bool is_input) {
+      return concat("@group(0) @binding(", binding++, ") var<storage, ",
+                    is_input ? "read> " : "read_write> ");
+    };
+    for (std::size_t i = 0; i < types_.size(); ++i) {
+      const gpu::Memory& memory = kernel().memories[i];
+      const std::string array = concat('m', i, ": array<", types_[i].element());
+      const std::uint32_t length = memory.shared_bytes / 4 / types_[i].words();
+      text += length == 0 ? concat(bound(memory.access == gpu::Access::read), array, ">;\n")
+                          : concat("var<workgroup> ", array, ", ", length, ">;\n");
+    }
+    if (kernel().uses_status) text += concat(bound(false), "status: atomic<u32>;\n");
+    return text;
+  }
+
+  std::string declaration(const std::string& variable, Type /*type*/,
+                          bool is_mutable) const override {
+    return concat(is_mutable ? "var " : "let ", variable);
+  }
+
+  std::string literal(Type type, std::uint64_t bits) const override {
+    const bool is_wide = bit_width(type) == 64;
+    if (type == Type::u32) return concat(bits, 'u');
+    if (type == Type::i32) return concat("i32(", static_cast<std::int32_t>(bits), ')');
+    const std::string raw = hexadecimal(bits) + (is_wide ? "lu" : "u");
+    if (!is_float(type)) return type == Type::u64 ? raw : concat("bitcast<i64>(", raw, ')');
+    const std::string number = digits(type, bits);
+    if (!number.empty()) return concat('(', number, is_wide ? "lf)" : "f)");
+    return concat("bitcast<", name(type), ">(", raw, is_wide ? " ^ u64(zero))" : " ^ zero)");
+  }
+
+  std::string operation(const Instruction& instruction) override {
+    const Type type = instruction.type;
+    const Type from = operand(instruction, 0).type;
+    if (is_float(from)) {
+      if (std::string code = float_operation(instruction, from); !code.empty()) return code;
+    }
+    if (std::string code = infix(instruction); !code.empty()) return code;
+    switch (instruction.opcode) {
+      case Opcode::negate: return concat(name(type), "(0) - $0");
+      case Opcode::multiply_add: return "fma($0, $1, $2)";
+      case Opcode::min:
+      case Opcode::max: return concat(name(instruction.opcode), "($0, $1)");
+      case Opcode::select: return "select($2, $1, $0)";
+      case Opcode::convert: return concat(name(type), "($0)");
+      case Opcode::bitcast: return concat("bitcast<", name(type), ">($0)");
+      case Opcode::opaque: return hidden("$0", type);
+      default: return concat(name(instruction.opcode), "($0)");
+    }
+  }
+
+  // Empty where the plain spelling is right.
+  std::string float_operation(const Instruction& instruction, Type type) {
+    const bool is_single = type == Type::f32;
+    const std::string_view magnitude = is_single ? "& 0x7fffffffu" : "& 0x7ffffffffffffffflu";
+    const auto refined = [&](const char* call) {
+      is_refined_ = true;
+      return call;
+    };
+    switch (instruction.opcode) {
+      case Opcode::negate:
+        return with_bits("$0", type, is_single ? "^ 0x80000000u" : "^ 0x8000000000000000lu");
+      case Opcode::abs: return with_bits("$0", type, magnitude);
+      case Opcode::is_nan:
+        return concat('(', bits_of("$0", type), ' ', magnitude, ") > ",
+                      is_single ? "0x7f800000u" : "0x7ff0000000000000lu");
+      case Opcode::sqrt: return is_single ? refined("root($0)") : "";
+      case Opcode::divide:
+        return is_single ? refined("quotient($0, $1)") : "$0 / " + hidden("$1", type, '|');
+      case Opcode::subtract: return "$0 - " + distinct_second(instruction);
+      case Opcode::equal: return "$0 == " + distinct_second(instruction);
+      case Opcode::less_equal: return "$0 <= " + distinct_second(instruction);
+      // WGSL's != is false for NaN.
+      case Opcode::not_equal: return concat("!($0 == ", distinct_second(instruction), ')');
+      // Otherwise a conversion back to f64 may skip the rounding.
+      case Opcode::convert:
+        return instruction.type == Type::f32 ? hidden("f32($0)", Type::f32) : "";
+      default: return "";
+    }
+  }
+
+  // Keeps x - x and x == x from being folded. It uses `|` so as not to undo an opaque's `^`.
+  std::string distinct_second(const Instruction& instruction) const {
+    const Instruction& second = operand(instruction, 1);
+    const bool has_constant =
+        operand(instruction, 0).opcode == Opcode::constant || second.opcode == Opcode::constant;
+    return has_constant ? "$1" : hidden("$1", second.type, '|');
+  }
+
+  std::string intrinsic(const gpu::External& external) override {
+    static constexpr std::array atomics{"Add", "Min", "Max", "And", "Or", "Xor", "Exchange"};
+    const std::uint32_t which = external.which;
+    switch (external.intrinsic) {
+      case Intrinsic::argument: return concat("arguments.words[", which / 4, "][", which % 4, ']');
+      case Intrinsic::thread: return "thread";
+      case Intrinsic::group: return concat("group.", "xyz"[which]);
+      case Intrinsic::load: return load(external);
+      case Intrinsic::word: return external.bytes > 4 ? concat("$0.", "xyzw"[which]) : "$0";
+      case Intrinsic::store: return store(external);
+      case Intrinsic::atomic:
+        return concat("atomic", atomics.at(which), "(&m", external.memory, "[$0], $1)");
+      case Intrinsic::compare_exchange:
+        return concat("atomicCompareExchangeWeak(&m", external.memory, "[$0], $1, $2).exchanged");
+      case Intrinsic::shuffle: return "subgroupShuffle($0, $1)";
+      case Intrinsic::barrier:
+        return which == 1 ? "storageBarrier(); workgroupBarrier();" : "workgroupBarrier();";
+      default: return leave();
+    }
+  }
+
+  std::string_view endless_loop() const override { return "loop"; }
+
+  std::string leave() const {
+    return kernel().uses_status ? "if (faults != 0u) { atomicOr(&status, faults); } return;"
+                                : "return;";
+  }
+
+  static std::string part_index(std::uint32_t part, std::uint32_t parts) {
+    return parts == 1 ? "$0" : concat("($0 * ", parts, "u + ", part, "u)");
+  }
+
+  std::string load(const gpu::External& access) const {
+    const ArrayType& type = types_[access.memory];
+    const std::uint32_t words = access.bytes / 4;
+    const std::uint32_t parts = words >= type.words() ? words / type.words() : words;
+    std::string text;
+    for (std::uint32_t part = 0; part < parts; ++part) {
+      const std::string index = part_index(part, parts);
+      const std::string place = words >= type.words()
+                                    ? concat('m', access.memory, '[', index, ']')
+                                    : concat('m', access.memory, '[', index, " / ", type.words(),
+                                             "u][", index, " % ", type.words(), "u]");
+      text += concat(part > 0 ? ", " : "", type.is_atomic ? "atomicLoad(&" + place + ')' : place);
+    }
+    return parts == 1 ? text : concat(words_type(words), '(', text, ')');
+  }
+
+  std::string store(const gpu::External& access) const {
+    const ArrayType& type = types_[access.memory];
+    const std::uint32_t parts = access.bytes / 4 / type.words();
+    std::string text;
+    for (std::uint32_t part = 0, next = 1; part < parts; ++part) {
+      const std::string place = concat('m', access.memory, '[', part_index(part, parts), ']');
+      std::string value = concat('$', next++);
+      for (std::uint32_t word = 1; word < type.words(); ++word) value += concat(", $", next++);
+      if (type.words() > 1) value = concat(type.element(), '(', value, ')');
+      if (part > 0) text += ' ';
+      text += type.is_atomic ? concat("atomicStore(&", place, ", ", value, ");")
+                             : concat(place, " = ", value, ';');
+    }
+    return text;
+  }
+
+  std::vector<ArrayType> types_;
+  bool is_refined_ = false;
+};
+
+std::string print(const gpu::KernelProgram& kernel, const gpu::Capabilities& capabilities) {
+  return Printer(kernel).source(capabilities);
+}
+
+}  // namespace
+
+const gpu::Dialect& dialect() {
+  static constexpr gpu::Dialect wgsl{.target = {.has = has}, .print = print};
+  return wgsl;
+}
+
+}  // namespace trine::detail::webgpu
