@@ -1,4 +1,4 @@
-// Changing memory without changing any other tensor. No tensor given to these may be empty.
+// Changing memory without changing any other tensor. Only stored_copy takes an empty tensor.
 #pragma once
 
 #include "trine/tensor.hpp"

@@ -126,11 +126,26 @@ Tensor call_routine(
 }
 
 BufferView stored_view(const Tensor& x) {
+  return {stored_memory(x), x.dtype(), x.shape(), TensorAccess::strides(x),
+          TensorAccess::offset(x)};
+}
+
+std::shared_ptr<Storage> stored_memory(const Tensor& x) {
   Node& node = *TensorAccess::node(x);
   Graph graph;
   evaluate(graph, node);
-  return {storage_of(node), x.dtype(), x.shape(), TensorAccess::strides(x),
-          TensorAccess::offset(x)};
+  return storage_of(node);
+}
+
+bool is_stored(const Tensor& x) {
+  const Graph graph;
+  return !TensorAccess::node(x)->is_pending();
+}
+
+bool is_stored_and_own(const Tensor& x) {
+  const Node& node = *TensorAccess::node(x);
+  const Graph graph;
+  return !node.is_pending() && !node.storage->borrowed();
 }
 
 Tensor wrap(Backend& backend, BufferView memory, bool is_foreign) {

@@ -69,6 +69,12 @@ Tensor call_routine(
 
 /// The memory of a tensor that is not empty, which is evaluated first.
 BufferView stored_view(const Tensor& x);
+/// The block that stored_view lies in.
+std::shared_ptr<Storage> stored_memory(const Tensor& x);
+/// Whether a tensor that is not empty has been evaluated.
+bool is_stored(const Tensor& x);
+/// Whether it has been, and its memory is not borrowed.
+bool is_stored_and_own(const Tensor& x);
 
 /// A tensor over memory that no other node has. `is_foreign` tells that freeing the memory runs a
 /// user's code.

@@ -1,0 +1,136 @@
+#include "ops/foreign.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "backend/registry.hpp"
+#include "core/dtypes.hpp"
+#include "core/text.hpp"
+#include "graph/ownership.hpp"
+#include "graph/primitives.hpp"
+#include "trine/error.hpp"
+
+namespace trine {
+
+using namespace detail;
+
+namespace {
+
+class AdoptedStorage final : public Storage {
+ public:
+  explicit AdoptedStorage(const Storage& block) : Storage(block.handle(), block.bytes()) {}
+  ~AdoptedStorage() override {
+    try {
+      if (release_) release_();
+    } catch (...) {  // NOLINT(bugprone-empty-catch): a destructor has nobody to tell.
+    }
+  }
+  void take_over(std::function<void()> release) { release_ = std::move(release); }
+
+ private:
+  std::function<void()> release_;
+};
+
+struct Addresses {
+  std::uintptr_t first;
+  std::uintptr_t end;
+
+  explicit Addresses(const Storage& block)
+      : first(reinterpret_cast<std::uintptr_t>(block.handle())), end(first + block.bytes()) {}
+  friend bool operator==(const Addresses&, const Addresses&) = default;
+};
+
+struct Loans {
+  std::mutex mutex;
+  std::vector<Addresses> ranges;
+
+  // Never destroyed: a Borrow may outlive any static object.
+  static Loans& instance() {
+    static auto* const loans = new Loans;
+    return *loans;
+  }
+};
+
+class BorrowedStorage final : public Storage {
+ public:
+  explicit BorrowedStorage(const Storage& block)
+      : Storage(block.handle(), block.bytes(), true), range_(block) {
+    const std::lock_guard lock(Loans::instance().mutex);
+    Loans::instance().ranges.push_back(range_);
+  }
+  ~BorrowedStorage() override {
+    Loans& loans = Loans::instance();
+    const std::lock_guard lock(loans.mutex);
+    loans.ranges.erase(std::ranges::find(loans.ranges, range_));
+  }
+
+ private:
+  Addresses range_;
+};
+
+}  // namespace
+
+BufferView detail::foreign_view(std::string_view function, const ForeignMemory& memory) {
+  const std::int64_t size = checked_size(function, memory.shape);
+  BufferView view{nullptr, memory.dtype, memory.shape,
+                  memory.strides.empty() ? contiguous_strides(memory.shape) : memory.strides};
+  const Footprint range = checked_footprint(function, view.shape, view.strides, 0);
+  if (size == 0) return view;
+  if (memory.data == nullptr) {
+    fail<ValueError>(function, "the pointer is null, but shape ", memory.shape, " has elements");
+  }
+  const std::size_t alignment = itemsize(real_dtype(memory.dtype));
+  if (reinterpret_cast<std::uintptr_t>(memory.data) % alignment != 0) {
+    fail<ValueError>(function, "the pointer is not aligned to the ", alignment, " bytes that ",
+                     memory.dtype, " needs");
+  }
+  const auto width = static_cast<std::int64_t>(itemsize(memory.dtype));
+  auto* origin = static_cast<std::byte*>(const_cast<void*>(memory.data));
+  view.storage =
+      std::make_shared<Storage>(origin + range.first * width,
+                                static_cast<std::size_t>((range.last - range.first + 1) * width));
+  view.offset = -range.first;
+  return view;
+}
+
+bool detail::overlaps_loan(const Storage& block) {
+  const Addresses asked(block);
+  const std::lock_guard lock(Loans::instance().mutex);
+  return std::ranges::any_of(Loans::instance().ranges, [&](const Addresses& lent) {
+    return lent.first < asked.end && asked.first < lent.end;
+  });
+}
+
+Tensor adopt(const ForeignMemory& memory, std::function<void()> release) {
+  BufferView view = foreign_view("adopt", memory);
+  if (!view.storage) view.storage = std::make_shared<Storage>(nullptr, 0);
+  const auto storage = std::make_shared<AdoptedStorage>(*view.storage);
+  view.storage = storage;
+  Tensor result = wrap(backend_of(Device()), std::move(view), true);
+  storage->take_over(std::move(release));
+  return result;
+}
+
+Borrow::Borrow(const ForeignMemory& memory) {
+  BufferView view = foreign_view("borrow", memory);
+  if (view.storage) view.storage = std::make_shared<BorrowedStorage>(*view.storage);
+  tensor_ = wrap(backend_of(Device()), std::move(view));
+}
+
+Borrow::~Borrow() {
+  try {
+    end();
+  } catch (...) {
+    revoke_loan(tensor_);
+  }
+}
+
+void Borrow::end() {
+  if (tensor_.size() > 0) end_loan(tensor_);
+  tensor_ = Tensor();
+}
+
+}  // namespace trine

@@ -1,0 +1,98 @@
+#include "ops/map.hpp"
+
+#include <utility>
+
+#include "core/text.hpp"
+#include "trine/error.hpp"
+
+namespace trine::detail {
+
+Frame frame_of(std::string_view function, Operands operands) {
+  Frame frame;
+  bool has_tensor = false;
+  for (const Operand* operand : operands) {
+    const Tensor* tensor = TensorAccess::tensor(*operand);
+    if (tensor == nullptr) continue;
+    if (std::exchange(has_tensor, true)) {
+      require_same_device(function, frame.device, tensor->device());
+      broadcast_into(function, frame.shape, tensor->shape());
+    } else {
+      frame.device = tensor->device();
+      frame.shape = tensor->shape();
+    }
+  }
+  if (!has_tensor) frame.device = default_device();
+  return frame;
+}
+
+void require_same_device(std::string_view function, Device a, Device b) {
+  if (a != b) {
+    fail<ValueError>(function, "tensors are on different devices, ", a, " and ", b,
+                     "; move one with to()");
+  }
+}
+
+void require_fits(std::string_view function, const Operand& operand, const Tensor& x) {
+  const Tensor* tensor = TensorAccess::tensor(operand);
+  if (tensor == nullptr) return;
+  require_same_device(function, x.device(), tensor->device());
+  if (tensor->shape() != x.shape()) {
+    broadcast_strides(function, tensor->shape(), TensorAccess::strides(*tensor), x.shape());
+  }
+}
+
+Tensor convert(Tensor x, DType dtype) {
+  if (x.dtype() == dtype) return x;
+  return Primitive(x.device(), x.shape(), dtype).add(x).map(Op::cast);
+}
+
+void add_operand(std::string_view function, Primitive& primitive, Operand& operand, DType dtype) {
+  if (Tensor* tensor = TensorAccess::tensor(operand)) {
+    if (tensor->dtype() != dtype) *tensor = convert(std::move(*tensor), dtype);
+    primitive.add(*tensor);
+  } else {
+    primitive.add_constant(dtype, make_constant(function, TensorAccess::scalar(operand), dtype));
+  }
+}
+
+Tensor map_as(std::string_view function, Op op, Frame frame, DType dtype, Operands operands) {
+  Primitive primitive(frame.device, std::move(frame.shape), result_dtype(op, dtype));
+  for (Operand* operand : operands) add_operand(function, primitive, *operand, dtype);
+  return primitive.map(op);
+}
+
+Tensor map(std::string_view function, Op op, Operands operands) {
+  Frame frame = frame_of(function, operands);
+  const DType dtype = operand_dtype(function, op, frame.device, operands);
+  return map_as(function, op, std::move(frame), dtype, operands);
+}
+
+Tensor select(std::string_view function, Frame frame, DType dtype, Operand& condition, Operand& a,
+              Operand& b) {
+  Primitive primitive(frame.device, std::move(frame.shape), dtype);
+  add_operand(function, primitive, condition, bool_);
+  add_operand(function, primitive, a, dtype);
+  add_operand(function, primitive, b, dtype);
+  return primitive.map(Op::where);
+}
+
+Tensor fill(std::string_view function, Frame frame, DType dtype, Operand value) {
+  return map_as(function, Op::cast, std::move(frame), dtype, {&value});
+}
+
+Tensor iota(std::string_view function, Frame frame, const Strides& strides) {
+  const DType dtype = position_dtype(function, frame.device, footprint(frame.shape, strides, 0));
+  return Primitive(frame.device, std::move(frame.shape), dtype)
+      .add_iota(dtype, strides)
+      .map(Op::cast);
+}
+
+Tensor convert_in_place(std::string_view function, Tensor result, DType dtype) {
+  if (!can_cast(result.dtype(), dtype, Casting::same_kind)) {
+    fail<TypeError>(function, "the result is ", result.dtype(), ", which a tensor of ", dtype,
+                    " cannot hold");
+  }
+  return convert(std::move(result), dtype);
+}
+
+}  // namespace trine::detail

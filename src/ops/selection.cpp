@@ -1,0 +1,140 @@
+#include "trine/selection.hpp"
+
+#include <array>
+#include <utility>
+
+#include "core/text.hpp"
+#include "ops/map.hpp"
+#include "trine/elementwise.hpp"
+#include "trine/error.hpp"
+#include "trine/reductions.hpp"
+#include "trine/runtime.hpp"
+#include "trine/views.hpp"
+
+namespace trine {
+
+using namespace detail;
+
+namespace {
+
+void check_mask(std::string_view function, const Tensor& mask, const Tensor& x) {
+  if (mask.dtype() != bool_ && mask.dtype() != uint8) {
+    fail<TypeError>(function, "the mask must be bool or uint8, not ", mask.dtype());
+  }
+  require_fits(function, mask, x);
+}
+
+// An integer bound that no element of x can pass, as 1000 is for int8, bounds nothing.
+bool is_idle(const Operand& bound, const Tensor& x, bool is_lower) {
+  const Scalar& number = TensorAccess::scalar(bound);
+  return TensorAccess::tensor(bound) == nullptr && is_integer(x.dtype()) &&
+         is_integer(number.dtype()) && !fits(number, x.dtype()) && (number.real() < 0) == is_lower;
+}
+
+void check_indices_now(const Tensor& indices, std::size_t axis, const Shape& shape) {
+  eval(indices);
+  const std::array ends{min(indices), max(indices)};
+  eval(ends);
+  for (const Tensor& end : ends) {
+    const Scalar position = read_element(end.dtype(), stored_view(end).address());
+    if (position.dtype() == uint64 || position.integer() < -shape[axis] ||
+        position.integer() >= shape[axis]) {
+      fail<IndexError>("take", "index ", position, " is out of range for axis ", axis, " of shape ",
+                       shape);
+    }
+  }
+}
+
+// Kernels take int32 or int64. An unsigned index must not wrap to a valid negative one.
+Tensor signed_indices(Tensor indices, std::int64_t extent) {
+  const DType given = indices.dtype();
+  const DType dtype =
+      native_dtype(indices.device(), itemsize(given) == 8 || extent >= INT32_MAX ? int64 : int32);
+  if (is_unsigned_integer(given) && itemsize(given) == itemsize(dtype)) {
+    indices = minimum(std::move(indices), iinfo(dtype).max);
+  }
+  return convert(std::move(indices), dtype);
+}
+
+}  // namespace
+
+Tensor where(Operand condition, Operand a, Operand b) {
+  Frame frame = frame_of("where", {&condition, &a, &b});
+  const DType dtype = operand_dtype("where", Op::where, frame.device, {&a, &b});
+  return select("where", std::move(frame), dtype, condition, a, b);
+}
+
+Tensor clip(Tensor x, std::optional<Operand> min, std::optional<Operand> max) {
+  if (min && is_idle(*min, x, true)) min.reset();
+  if (max && is_idle(*max, x, false)) max.reset();
+  if (!min && !max) return x;
+  Operand value(std::move(x));
+  const Operands all{&value, min ? &*min : &value, max ? &*max : &value};
+  const DType dtype = operand_dtype("clip", Op::maximum, frame_of("clip", all).device, all);
+  const auto bound_by = [&](Op op, Operand& bound) {
+    value = map_as("clip", op, frame_of("clip", {&value, &bound}), dtype, {&value, &bound});
+  };
+  if (min) bound_by(Op::maximum, *min);
+  if (max) bound_by(Op::minimum, *max);
+  return std::move(*TensorAccess::tensor(value));
+}
+
+Tensor masked_fill(Tensor x, Tensor mask, Operand value) {
+  check_mask("masked_fill", mask, x);
+  require_fits("masked_fill", value, x);
+  Frame frame{x.device(), x.shape()};
+  const DType dtype = x.dtype();
+  Operand condition(std::move(mask));
+  Operand rest(std::move(x));
+  return select("masked_fill", std::move(frame), dtype, condition, value, rest);
+}
+
+Tensor masked_select(Tensor x, Tensor mask) {
+  check_mask("masked_select", mask, x);
+  if (x.size() == 0) return empty_tensor(0, x.dtype(), x.device());
+  mask = broadcast_to(std::move(mask), x.shape());
+  const std::array operands{ravel(contiguous(std::move(x))), ravel(contiguous(std::move(mask)))};
+  return call_routine(operands, [](Backend& backend, std::span<const BufferView> views) {
+    return backend.routines().compact({views[0], views[1]});
+  });
+}
+
+Tensor take(Tensor x, Tensor indices, Axis axis) {
+  require_same_device("take", x.device(), indices.device());
+  if (!is_integer(indices.dtype())) {
+    fail<TypeError>("take", "indices must be integers, not ", indices.dtype());
+  }
+  const Layout source = TensorAccess::layout(x);
+  const std::size_t along = checked_axis("take", axis.value, source.shape.size());
+  const std::int64_t extent = source.shape[along];
+  if (indices.size() > 0) {
+    if (extent == 0)
+      fail<IndexError>("take", "axis ", along, " of shape ", source.shape, " is empty");
+    if (x.device().is_cpu()) check_indices_now(indices, along, source.shape);
+  }
+  indices = signed_indices(std::move(indices), extent);
+
+  Shape space;
+  Strides source_strides;
+  Strides index_strides;
+  const auto add_axis = [&](std::int64_t length, std::int64_t in_source, std::int64_t in_indices) {
+    space.push_back(length);
+    source_strides.push_back(in_source);
+    index_strides.push_back(in_indices);
+  };
+  for (std::size_t k = 0; k < source.shape.size(); ++k) {
+    if (k != along) add_axis(source.shape[k], source.strides[k], 0);
+    for (std::size_t j = 0; k == along && j < indices.shape().size(); ++j) {
+      add_axis(indices.shape()[j], 0, TensorAccess::strides(indices)[j]);
+    }
+  }
+  if (checked_size("take", space) > 0) eval({&x, 1});
+  return Primitive(x.device(), std::move(space), x.dtype())
+      .add(x, source_strides)
+      .add(indices, index_strides)
+      .gather(extent, source.strides[along]);
+}
+
+Tensor take(Tensor x, Tensor indices) { return take(ravel(std::move(x)), std::move(indices), 0); }
+
+}  // namespace trine
