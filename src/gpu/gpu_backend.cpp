@@ -7,6 +7,7 @@
 
 #include "backend/settings.hpp"
 #include "core/text.hpp"
+#include "gpu/routines/routines.hpp"
 #include "trine/error.hpp"
 
 namespace trine::detail::gpu {
@@ -55,6 +56,7 @@ GpuBackend::GpuBackend(Device device, std::unique_ptr<Driver> driver, const Dial
       driver_(std::move(driver)),
       machine_{dialect, driver_->capabilities()} {
   machine_.dialect.target.has_64_bits = properties().has_int64 && properties().has_float64;
+  routines() = portable_routines(*this);
 }
 
 const CompiledKernel& GpuBackend::kernel(const std::string& name, std::uint32_t group_size,

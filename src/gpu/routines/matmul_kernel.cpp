@@ -1,0 +1,307 @@
+// A group walks along the depth, a panel of each operand at a time. Panels pass through shared
+// memory, and each thread adds outer products of their slivers to its square of sums, as in Volkov
+// and Demmel, "Benchmarking GPUs to tune dense linear algebra". A sum runs in the order of the
+// depth, so its error is at most depth * epsilon times the sum of its terms' magnitudes.
+#include "gpu/routines/matmul_kernel.hpp"
+
+#include <array>
+#include <bit>
+#include <vector>
+
+#include "core/text.hpp"
+
+namespace trine::detail::gpu {
+
+namespace {
+
+// How panels are kept in shared memory. With two stages, one is filled while the other is read,
+// which saves a barrier.
+struct Staging {
+  std::uint32_t depth;
+  std::uint32_t stages;
+};
+
+// In packs. The one to spare puts successive steps in different banks.
+std::uint32_t pitch_of(std::uint32_t width, std::uint32_t lanes) { return width / lanes + 1; }
+
+Staging choose_staging(const MatmulKernel& kernel, const Capabilities& capabilities) {
+  const std::uint32_t lanes = matmul_lanes(kernel.dtype);
+  const std::uint32_t step_bytes =
+      (pitch_of(kernel.tiling.rows, lanes) + pitch_of(kernel.tiling.columns, lanes)) * vector_bytes;
+  for (const Staging staging : {Staging{16, 2}, Staging{8, 2}, Staging{8, 1}}) {
+    if (staging.depth * staging.stages * step_bytes <= capabilities.max_shared_bytes) {
+      return staging;
+    }
+  }
+  return {4, 1};
+}
+
+// What a group reads of one operand. Strides and `origin` count elements.
+struct Operand {
+  Buffer data;
+  Order order;
+  std::uint32_t width;  // Of the tile.
+  Value extent;
+  Value stride;
+  Value depth_stride;
+  Value origin{};  // Of the matrix, at the start of the slice.
+  Value first{};   // The tile's first row or column.
+  Value place{};   // This thread's place among those across the tile.
+};
+
+// One operand's way from its buffer, through shared memory, to registers. Shared memory holds packs
+// of neighbours across the tile, whatever the operand's order, and is only accessed in whole packs.
+class Panel {
+ public:
+  Panel(KernelBuilder& builder, const Operand& operand, Staging staging, Value depth)
+      : builder_(builder),
+        operand_(operand),
+        depth_(depth),
+        wide_(wide_dtype(operand.data.dtype())),
+        lanes_(matmul_lanes(wide_)),
+        pitch_(pitch_of(operand.width, lanes_)),
+        packs_(operand.width / lanes_ * staging.depth),
+        shared_(builder.shared(wide_, staging.stages * staging.depth * pitch_ * lanes_)) {
+    // Neighbouring threads read neighbouring elements.
+    const std::uint32_t across = operand.width / lanes_;
+    for (std::uint32_t first = 0; first < packs_; first += builder.group_size()) {
+      const Value pack = (builder.thread() + first) & (packs_ - 1);
+      shares_.push_back(operand.order == Order::along_depth
+                            ? share_at(pack & (staging.depth - 1), pack / staging.depth)
+                            : share_at(pack / across, pack & (across - 1)));
+    }
+  }
+
+  // This thread's packs of the panel that starts at a step. Past an edge it repeats the last row,
+  // column or step, so that no load needs a branch.
+  std::vector<Elements> fetch(Value start) const {
+    std::vector<Elements> packs;
+    for (const Share& share : shares_) {
+      const Value along = min(start + share.step, depth_ - 1U) * operand_.depth_stride;
+      Elements& pack = packs.emplace_back();
+      if (operand_.order == Order::across_in_packs) {
+        pack = operand_.data.load_pack((share.sources[0] + along) / lanes_, lanes_);
+      } else {
+        for (const Value& source : share.sources)
+          pack.push_back(operand_.data.load(source + along));
+      }
+      for (Element& element : pack) element.dtype = wide_;
+    }
+    return packs;
+  }
+
+  // Shares what `fetch(start)` gave, from the row `stage` on. Steps past the end become zeros.
+  void publish(const std::vector<Elements>& packs, Value start, Value stage) const {
+    const auto store = [&] {
+      const Elements zeros(lanes_, identity(builder_, Reduction::sum, wide_).value);
+      for (std::size_t i = 0; i < packs.size(); ++i) {
+        shared_.store_pack(stage * pitch_ + shares_[i].destination,
+                           choose(start + shares_[i].step < depth_, packs[i], zeros));
+      }
+    };
+    if (packs_ >= builder_.group_size()) return store();
+    builder_.when(builder_.thread() < packs_, store);
+  }
+
+  // This thread's `side` elements of a row of shared memory.
+  Elements sliver(Value row, std::uint32_t side) const {
+    Elements elements;
+    for (std::uint32_t first = 0; first < side; first += lanes_) {
+      const Value pack = row * pitch_ + pack_across(first, side);
+      for (const Element& element : shared_.load_pack(pack, lanes_)) elements.push_back(element);
+    }
+    return elements;
+  }
+
+  // The row or column of the matrix that an element of a sliver is from.
+  Value position(std::uint32_t element, std::uint32_t side) const {
+    return operand_.first + pack_across(element, side) * lanes_ + element % lanes_;
+  }
+
+ private:
+  // A pack that this thread moves in each panel.
+  struct Share {
+    Value step;
+    Value destination;
+    Values sources;
+  };
+
+  Share share_at(Value step, Value pack) const {
+    Share share{step, step * pitch_ + pack, {}};
+    const std::uint32_t together = operand_.order == Order::across_in_packs ? lanes_ : 1;
+    for (std::uint32_t lane = 0; lane < lanes_; lane += together) {
+      const Value across = min(operand_.first + pack * lanes_ + lane, operand_.extent - together);
+      share.sources.push_back(operand_.origin + across * operand_.stride);
+    }
+    return share;
+  }
+
+  // The threads' packs interleave, so that together they read shared memory without conflicts.
+  Value pack_across(std::uint32_t element, std::uint32_t side) const {
+    return operand_.place + element / lanes_ * (operand_.width / side);
+  }
+
+  KernelBuilder& builder_;
+  Operand operand_;
+  Value depth_;
+  DType wide_;
+  std::uint32_t lanes_;
+  std::uint32_t pitch_;
+  std::uint32_t packs_;
+  Buffer shared_;
+  std::vector<Share> shares_;
+};
+
+Element add_product(const Element& sum, const Element& a, const Element& b) {
+  const Value real = multiply_add(a.real, b.real, sum.real);
+  if (!is_complex(sum.dtype)) return {sum.dtype, real};
+  return {sum.dtype, multiply_add(-a.imag, b.imag, real),
+          multiply_add(a.imag, b.real, multiply_add(a.real, b.imag, sum.imag))};
+}
+
+class TileWriter {
+ public:
+  // Declares the buffers and the arguments, and finds this group's tile.
+  TileWriter(const MatmulKernel& kernel, KernelBuilder& builder)
+      : kernel_(kernel),
+        builder_(builder),
+        side_(kernel.tiling.thread_side),
+        a_(declare(kernel.a, kernel.tiling.rows)),
+        b_(declare(kernel.b, kernel.tiling.columns)),
+        out_(builder.output(kernel.out_dtype)),
+        out_stride_(argument()),
+        out_origin_(builder.u32(0)) {
+    const Value whole_depth = argument();
+    const Value slice_depth = argument();
+    const Value slice_stride = argument();
+    const Value slice = find_matrix(find_tile());
+    const Value skipped = slice * slice_depth;
+    depth_ = min(slice_depth, whole_depth - skipped);
+    a_.origin = a_.origin + skipped * a_.depth_stride;
+    b_.origin = b_.origin + skipped * b_.depth_stride;
+    out_origin_ = out_origin_ + slice * slice_stride;
+    place_thread();
+  }
+
+  void write() {
+    const Staging staging = choose_staging(kernel_, builder_.machine().capabilities);
+    const Panel a(builder_, a_, staging, depth_);
+    const Panel b(builder_, b_, staging, depth_);
+    const Value zero = builder_.u32(0);
+    const Variable sums(Elements(
+        side_ * side_, identity(builder_, Reduction::sum, wide_dtype(kernel_.dtype)).value));
+    const Variable next_a(a.fetch(zero));
+    const Variable next_b(b.fetch(zero));
+    builder_.for_loop(zero, depth_, builder_.u32(staging.depth), [&](Value start) {
+      const Value stage = start & ((staging.stages - 1) * staging.depth);
+      a.publish(next_a.get(), start, stage);
+      b.publish(next_b.get(), start, stage);
+      builder_.barrier();
+      // The next panels are on their way while these are multiplied.
+      next_a.set(a.fetch(start + staging.depth));
+      next_b.set(b.fetch(start + staging.depth));
+      multiply_panels(a, b, stage, staging.depth, sums);
+      if (staging.stages == 1) builder_.barrier();
+    });
+    store(a, b, sums.get());
+  }
+
+ private:
+  Value argument() { return builder_.argument(Type::u32); }
+
+  Operand declare(Order order, std::uint32_t width) {
+    return {builder_.input(kernel_.dtype),
+            order,
+            width,
+            argument(),
+            argument(),
+            argument(),
+            builder_.u32(0)};
+  }
+
+  // Each of these two takes its digits off the group's number and returns the rest.
+  Value find_tile() {
+    const Divisor::Result column = builder_.divisor().divide(builder_.group());
+    const Divisor::Result row = builder_.divisor().divide(column.quotient);
+    b_.first = column.remainder * b_.width;
+    a_.first = row.remainder * a_.width;
+    return row.quotient;
+  }
+  Value find_matrix(Value number) {
+    for (std::size_t axis = 0; axis < kernel_.batch_axes; ++axis) {
+      const Divisor::Result index = builder_.divisor().divide(number);
+      for (Value* origin : {&a_.origin, &b_.origin, &out_origin_}) {
+        *origin = *origin + index.remainder * argument();
+      }
+      number = index.quotient;
+    }
+    return number;
+  }
+
+  // Threads go in pairs down the rows, so that each shares both of its slivers with a close
+  // neighbour, and one read of shared memory serves the two.
+  void place_thread() {
+    const Value pair = builder_.thread() >> 1U;
+    const std::uint32_t across = b_.width / side_;
+    b_.place = pair & (across - 1);
+    a_.place = pair / across * 2U + (builder_.thread() & 1U);
+  }
+
+  void multiply_panels(const Panel& a, const Panel& b, Value stage, std::uint32_t depth,
+                       const Variable<Elements>& sums) {
+    const auto run_steps = [&](Value first, std::uint32_t count) {
+      Elements running = sums.get();
+      for (std::uint32_t step = 0; step < count; ++step) {
+        const Elements column = a.sliver(first + step, side_);
+        const Elements row = b.sliver(first + step, side_);
+        for (std::uint32_t i = 0; i < running.size(); ++i) {
+          running[i] = add_product(running[i], column[i / side_], row[i % side_]);
+        }
+      }
+      sums.set(running);
+    };
+    if (kernel_.is_unrolled) return run_steps(stage, depth);
+    builder_.for_loop(stage, stage + depth, [&](Value step) { run_steps(step, 1); });
+  }
+
+  void store(const Panel& a, const Panel& b, const Elements& sums) {
+    const std::uint32_t together = kernel_.out_in_packs ? matmul_lanes(kernel_.dtype) : 1;
+    for (std::uint32_t i = 0; i < side_; ++i) {
+      const Value row = a.position(i, side_);
+      for (std::uint32_t j = 0; j < side_; j += together) {
+        const Value column = b.position(j, side_);
+        builder_.when((row < a_.extent) & (column < b_.extent), [&] {
+          Elements pack;
+          for (std::uint32_t lane = 0; lane < together; ++lane) {
+            pack.push_back(cast(sums[i * side_ + j + lane], kernel_.out_dtype));
+          }
+          out_.store_pack((out_origin_ + row * out_stride_ + column) / together, pack);
+        });
+      }
+    }
+  }
+
+  const MatmulKernel& kernel_;
+  KernelBuilder& builder_;
+  std::uint32_t side_;
+  Operand a_;
+  Operand b_;
+  Buffer out_;
+  Value out_stride_;
+  Value out_origin_;
+  Value depth_;  // Of this group's slice.
+};
+
+}  // namespace
+
+std::string MatmulKernel::name() const {
+  constexpr std::array orders{"along", "across", "packed"};
+  return concat("matmul_", dtype, "_to_", out_dtype, '_', tiling.rows, 'x', tiling.columns, "_by_",
+                tiling.thread_side, '_', orders[static_cast<std::size_t>(a)], '_',
+                orders[static_cast<std::size_t>(b)], out_in_packs ? "_packed_" : "_single_",
+                batch_axes, is_unrolled ? "_unrolled" : "");
+}
+
+void MatmulKernel::build(KernelBuilder& builder) const { TileWriter(*this, builder).write(); }
+
+}  // namespace trine::detail::gpu

@@ -1,0 +1,49 @@
+// The register-tiled matmul kernel.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "gpu/kernel_builder.hpp"
+
+namespace trine::detail::gpu {
+
+/// How a group shares out its tile of the result.
+struct Tiling {
+  std::uint32_t rows = 0;
+  std::uint32_t columns = 0;
+  std::uint32_t thread_side = 0;  ///< Each thread sums a square with this side in registers.
+
+  std::uint32_t threads() const { return rows * columns / (thread_side * thread_side); }
+};
+
+/// How an operand lies in memory. "Across" is along the rows of a and the columns of b.
+enum class Order : std::uint8_t { along_depth, across, across_in_packs };
+
+/// All that the kernel's code depends on.
+///
+/// Its buffers are a, b and out. Its arguments are: for a and then b, the extent and the stride
+/// across and the stride along the depth; out's row stride; the depth, the depth of a slice, and
+/// the distance in out between the slices' sums; the tiles along a row and down a column; and for
+/// each batch axis from the last, its extent and its strides in the three buffers. There is a group
+/// for each slice, matrix and tile.
+struct MatmulKernel {
+  DType dtype = float32;
+  DType out_dtype = float32;
+  Tiling tiling;
+  Order a = Order::along_depth;
+  Order b = Order::across;
+  bool out_in_packs = false;
+  std::size_t batch_axes = 0;
+  /// Whether a tile's steps are written out, which a GPU runs faster and a CPU compiles slowly.
+  bool is_unrolled = true;
+
+  std::string name() const;
+  void build(KernelBuilder& builder) const;
+};
+
+/// The elements in the packs that the kernel moves.
+constexpr std::uint32_t matmul_lanes(DType dtype) { return vector_lanes(wide_dtype(dtype)); }
+
+}  // namespace trine::detail::gpu

@@ -1,0 +1,36 @@
+// The form of a matrix product that the portable and the vendor routines both start from.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "backend/routines.hpp"
+
+namespace trine::detail::gpu {
+
+struct MatmulShape {
+  explicit MatmulShape(const Matmul& product)
+      : batch_axes(product.out.shape.size() - 2),
+        rows(product.out.shape[batch_axes]),
+        columns(product.out.shape.back()),
+        depth(product.a.shape.back()),
+        batches(product.out.size() / (rows * columns)) {}
+
+  /// Whether a result is too small to fill a useful part of any tile.
+  bool is_tiny() const { return rows * columns <= 128; }
+
+  std::size_t batch_axes;
+  std::int64_t rows;
+  std::int64_t columns;
+  std::int64_t depth;  ///< The length of each sum.
+  std::int64_t batches;
+};
+
+/// The same product with as few batch axes as can be. A result that is one column becomes one row,
+/// and a stack of matrices times one matrix becomes a single tall product.
+Matmul simplified(Matmul product);
+
+/// The part of the product from `begin` up to `end` along one of out's axes.
+Matmul sliced(Matmul product, std::size_t axis, std::int64_t begin, std::int64_t end);
+
+}  // namespace trine::detail::gpu

@@ -1,0 +1,22 @@
+// The portable routines, written once in the kernel language. backend/routines.hpp says what each
+// computes. All take views of any size, in as many launches as the device's bindings need.
+#pragma once
+
+#include "backend/routines.hpp"
+
+namespace trine::detail::gpu {
+
+class GpuBackend;
+
+void matmul(GpuBackend& backend, const Matmul& product);
+void scan(GpuBackend& backend, const Scan& job);
+BufferView compact(GpuBackend& backend, const Compact& job);
+
+/// All of them, for a back end that outlives the table.
+inline Routines portable_routines(GpuBackend& backend) {
+  return {.matmul = [&backend](const Matmul& product) { matmul(backend, product); },
+          .scan = [&backend](const Scan& job) { scan(backend, job); },
+          .compact = [&backend](const Compact& job) { return compact(backend, job); }};
+}
+
+}  // namespace trine::detail::gpu

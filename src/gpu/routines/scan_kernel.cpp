@@ -1,0 +1,174 @@
+// No step combines with an identity, which would turn -0 into 0 and a complex infinity into NaN.
+// What lies past the end of a line only ever reaches results that are not stored.
+#include "gpu/routines/scan_kernel.hpp"
+
+#include "core/text.hpp"
+#include "gpu/collectives.hpp"
+
+namespace trine::detail::gpu {
+
+namespace {
+
+class ChunkWriter {
+ public:
+  // Declares the buffers and the arguments, and finds this thread's chunk.
+  ChunkWriter(const ScanKernel& kernel, KernelBuilder& builder)
+      : kernel_(kernel),
+        builder_(builder),
+        lanes_(kernel.in_packs ? vector_lanes(kernel.dtype) : 1),
+        in_(builder.input(kernel.dtype)),
+        out_(builder.output(kernel.dtype)),
+        all_chunks_(builder.argument(Type::u32)),
+        inner_(builder.divisor()),
+        chunks_(builder.divisor()),
+        length_(builder.argument(Type::u32)),
+        chunk_length_(builder.argument(Type::u32)) {
+    const Value size_bits = builder.argument(Type::u32);
+    const Value stride_bits = builder.argument(Type::u32);
+    has_seed_ = builder.argument(Type::u32) != 0U;
+    team_ = {1U << size_bits, 1U << stride_bits};
+    const Value thread = builder.thread();
+    member_ = (thread >> stride_bits) & (team_.size - 1U);
+    const Value number = builder.group() * (ScanKernel::group_size >> size_bits) +
+                         (thread >> (stride_bits + size_bits) << stride_bits) +
+                         (thread & (team_.stride - 1U));
+    // Spare teams repeat the last chunk's work, since every thread must reach the barriers.
+    is_spare_ = number >= all_chunks_;
+    number_ = min(number, all_chunks_ - 1U);
+    const Divisor::Result column = inner_.divide(number_);
+    const Divisor::Result chunk = chunks_.divide(column.quotient);
+    column_ = column.remainder;
+    chunk_ = chunk.remainder;
+    outer_ = chunk.quotient;
+    line_ = outer_ * length_ * inner_.value + column_;
+  }
+
+  void write() {
+    const Value is_continued =
+        kernel_.only_totals ? builder_.constant(Type::boolean, false) : has_seed_ | (chunk_ > 0U);
+    const Variable carry(identity(builder_, kernel_.reduction, kernel_.dtype).value);
+    if (!kernel_.only_totals) load_carry(carry);
+    const Value tile_length = team_.size * kernel_.run_length();
+    builder_.for_loop(builder_.u32(0), chunk_length_, tile_length, [&](Value tile) {
+      const Value start = chunk_ * chunk_length_ + tile + member_ * kernel_.run_length();
+      Elements run = load_run(start);
+      for (std::size_t i = 1; i < run.size(); ++i) run[i] = combine(run[i - 1], run[i]);
+      const TeamScan team = scan_team(run.back());
+      const Value has_carry = is_continued | (tile > 0U);
+      if (!kernel_.only_totals) {
+        const Element before =
+            choose(member_ > 0U, after(has_carry, carry.get(), team.before), carry.get());
+        for (Element& element : run) element = after(has_carry | (member_ > 0U), before, element);
+        store_run(start, run);
+      }
+      carry.set(after(has_carry, carry.get(), team.total));
+    });
+    if (kernel_.only_totals) {
+      builder_.when((member_ == 0U) & !is_spare_, [&] { out_.store(number_, carry.get()); });
+    }
+  }
+
+ private:
+  struct TeamScan {
+    Element before;  // Unspecified for the first member.
+    Element total;
+  };
+
+  Element combine(const Element& earlier, const Element& later) const {
+    return scalar::combine(kernel_.reduction, {earlier}, {later}).value;
+  }
+  Element after(Value earlier_exists, const Element& earlier, const Element& later) const {
+    return choose(earlier_exists, combine(earlier, later), later);
+  }
+
+  void load_carry(const Variable<Element>& carry) {
+    const Buffer carries = builder_.input(kernel_.dtype);
+    const Buffer seed = builder_.input(kernel_.dtype);
+    const Value previous = number_ - (outer_ + 1U) * inner_.value;
+    builder_.when(chunk_ > 0U, [&] { carry.set(carries.load(previous)); });
+    builder_.when((chunk_ == 0U) & has_seed_, [&] { carry.set(seed.load(column_)); });
+  }
+
+  Value pack_at(Value position) const {
+    return kernel_.in_packs ? (line_ + position) / lanes_ : line_ + position * inner_.value;
+  }
+
+  Elements load_run(Value start) const {
+    Elements run;
+    for (std::uint32_t i = 0; i < kernel_.run_length(); i += lanes_) {
+      const Elements pack = in_.load_pack(pack_at(min(start + i, length_ - 1U)), lanes_);
+      run.insert(run.end(), pack.begin(), pack.end());
+    }
+    return run;
+  }
+
+  void store_run(Value start, const Elements& run) const {
+    for (std::uint32_t i = 0; i < run.size(); i += lanes_) {
+      const Value position = start + i;
+      builder_.when((position < length_) & !is_spare_, [&] {
+        out_.store_pack(pack_at(position), {run.begin() + i, run.begin() + i + lanes_},
+                        lanes_ > 1 ? length_ - position : Value());
+      });
+    }
+  }
+
+  // A butterfly: at each distance, two neighbouring blocks of members swap their totals.
+  TeamScan scan_team(const Element& value) const {
+    const Variable before(value);
+    const Variable total(value);
+    const Variable distance(team_.stride);
+    const auto run_until = [&](Value end, auto fetch) {
+      const auto step = [&] {
+        const Value thread = builder_.thread();
+        const Value bit = distance.get();
+        const Element mine = total.get();
+        const Element other =
+            with_registers(mine, (builder_.*fetch)(registers_of(mine), thread ^ bit));
+        const Value is_later = (thread & bit) != 0U;
+        const Value has_before = (thread & (bit - team_.stride)) != 0U;
+        const Element extended = choose(has_before, combine(other, before.get()), other);
+        before.set(choose(is_later, extended, before.get()));
+        total.set(combine(choose(is_later, other, mine), choose(is_later, mine, other)));
+        distance.set(bit * 2U);
+      };
+      builder_.while_loop([&] { return distance.get() < end; }, step);
+    };
+    const Value span = team_.size * team_.stride;
+    if (builder_.subgroup_size() > 1) {
+      run_until(min(span, builder_.subgroup_size()), &KernelBuilder::shuffle);
+    }
+    run_until(span, &KernelBuilder::exchange);
+    return {before.get(), total.get()};
+  }
+
+  const ScanKernel& kernel_;
+  KernelBuilder& builder_;
+  std::uint32_t lanes_;
+  Buffer in_;
+  Buffer out_;
+  Value all_chunks_;
+  Divisor inner_;
+  Divisor chunks_;
+  Value length_;
+  Value chunk_length_;
+  Value has_seed_;
+  Team team_;
+  Value member_;  // This thread's place in its team.
+  Value is_spare_;
+  Value number_;  // Of the chunk, as an index into (outer, chunks, inner).
+  Value outer_;
+  Value chunk_;
+  Value column_;
+  Value line_;  // The index of the line's first element.
+};
+
+}  // namespace
+
+std::string ScanKernel::name() const {
+  return concat(only_totals ? "scan_totals_" : "scan_", detail::name(reduction), '_', dtype,
+                in_packs ? "_packed" : "");
+}
+
+void ScanKernel::build(KernelBuilder& builder) const { ChunkWriter(*this, builder).write(); }
+
+}  // namespace trine::detail::gpu
