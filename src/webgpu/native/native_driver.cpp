@@ -1,14 +1,11 @@
 // The driver over wgpu-native.
-#include <unistd.h>
-
-#include <cstdlib>
 #include <mutex>
-#include <set>
 #include <utility>
 
 #include "core/text.hpp"
 #include "trine/error.hpp"
 #include "webgpu/driver.hpp"
+#include "webgpu/native/exit_guard.hpp"
 #include "webgpu/native/transfers.hpp"
 
 namespace trine::detail::webgpu {
@@ -56,7 +53,8 @@ class NativeDriver final : public gpu::Driver {
         compiler_(context_),
         queue_(context_, compiler_.argument_layout()),
         transfers_(context_, queue_),
-        status_(context_.create_buffer(status_bytes, block_usage)) {
+        status_(context_.create_buffer(status_bytes, block_usage)),
+        exit_guard_([this] { finish_started_work(); }) {
     if (context_.has_fixed_subgroups()) capabilities_.subgroup_size = measure_subgroup_size();
   }
 
@@ -90,6 +88,7 @@ class NativeDriver final : public gpu::Driver {
                 std::array<std::uint32_t, 3> groups) override {
     const auto& compiled = static_cast<const ComputePipeline&>(pipeline);
     check_launch(compiled, bindings, arguments.size(), groups, capabilities_);
+    guard_exit();
     const std::lock_guard lock(mutex_);
     ranges_.clear();
     for (const gpu::Binding& binding : bindings) {
@@ -102,6 +101,7 @@ class NativeDriver final : public gpu::Driver {
 
   void write(Storage& destination, const void* source, std::size_t bytes) override {
     if (bytes == 0) return;
+    guard_exit();
     const std::lock_guard lock(mutex_);
     transfers_.upload(buffer_of(destination), static_cast<const std::byte*>(source), bytes);
   }
@@ -119,6 +119,15 @@ class NativeDriver final : public gpu::Driver {
   }
 
  private:
+  void guard_exit() const {
+    if (!properties().is_gpu) exit_guard_.enlist_this_thread();
+  }
+
+  void finish_started_work() {
+    const std::lock_guard lock(mutex_);
+    if (!context_.is_lost()) queue_.wait_for_submitted();
+  }
+
   void drain() {
     queue_.wait(queue_.submit());
     lingering_bytes_ = 0;
@@ -159,6 +168,7 @@ class NativeDriver final : public gpu::Driver {
   bool status_may_be_set_ = false;
   std::size_t lingering_bytes_ = 0;
   std::vector<BufferRange> ranges_;
+  ExitGuard exit_guard_;
 };
 
 }  // namespace

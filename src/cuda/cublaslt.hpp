@@ -1,0 +1,39 @@
+// Matrix products by cuBLASLt, which is opened at run time.
+#pragma once
+
+#include <memory>
+#include <mutex>
+
+#include "backend/backend.hpp"
+#include "cuda/context.hpp"
+
+namespace trine::detail::cuda {
+
+/// May be used by several threads at once. The library is opened at the first product that suits
+/// it, since that takes a good part of a second.
+class CublasLt {
+ public:
+  /// Workspaces come from `backend`, which must outlive this.
+  CublasLt(const Context& context, Backend& backend);
+  CublasLt(const CublasLt&) = delete;
+  CublasLt& operator=(const CublasLt&) = delete;
+  ~CublasLt();
+
+  /// Queues the product and returns true, or returns false if the portable kernel must do it all:
+  /// the library is missing, lacks the dtype or the layout, or would be slower. Results repeat from
+  /// run to run, and sums are kept in at least float32. Throws DeviceError or MemoryError.
+  bool try_matmul(const Matmul& product);
+
+ private:
+  class Library;
+
+  Library* library();
+
+  Context context_;
+  Backend& backend_;
+  std::mutex mutex_;
+  bool is_missing_ = false;
+  std::unique_ptr<Library> library_;
+};
+
+}  // namespace trine::detail::cuda

@@ -1,0 +1,135 @@
+// The portable routines on a device whose bindings are so small that modest arrays must be cut into
+// many launches. The values are integers, so every result is exact.
+#include <map>
+
+#include "fixture.hpp"
+#include "gpu/routines/views.hpp"
+
+namespace trine::detail {
+namespace {
+
+using Words = std::vector<std::uint32_t>;
+
+// Another driver, with a lower limit for a binding.
+class CrampedDriver final : public gpu::Driver {
+ public:
+  explicit CrampedDriver(gpu::Driver& real) : real_(real), capabilities_(real.capabilities()) {
+    capabilities_.max_binding_bytes = std::size_t{64} << 10U;
+  }
+
+  const DeviceProperties& properties() const override { return real_.properties(); }
+  const gpu::Capabilities& capabilities() const override { return capabilities_; }
+  void* acquire(std::size_t bytes) override { return real_.acquire(bytes); }
+  void release(void* handle, std::size_t bytes) noexcept override { real_.release(handle, bytes); }
+  std::unique_ptr<gpu::Pipeline> compile(const gpu::Shader& shader) override {
+    return real_.compile(shader);
+  }
+  void dispatch(const gpu::Pipeline& pipeline, std::span<const gpu::Binding> bindings,
+                std::span<const std::byte> arguments,
+                std::array<std::uint32_t, 3> groups) override {
+    real_.dispatch(pipeline, bindings, arguments, groups);
+  }
+  void write(Storage& destination, const void* source, std::size_t bytes) override {
+    real_.write(destination, source, bytes);
+  }
+  std::uint32_t read(const Storage& source, std::size_t offset, void* destination,
+                     std::size_t bytes) override {
+    return real_.read(source, offset, destination, bytes);
+  }
+  std::uint32_t wait() override { return real_.wait(); }
+
+ private:
+  gpu::Driver& real_;
+  gpu::Capabilities capabilities_;
+};
+
+TRINE_DRIVER_SUITE(Pieces);
+
+// Never destroyed, like any back end.
+gpu::GpuBackend& cramped(gpu::GpuBackend& real) {
+  static auto* const backends = new std::map<gpu::GpuBackend*, gpu::GpuBackend>;
+  return backends
+      ->try_emplace(&real, real.device(), std::make_unique<CrampedDriver>(real.driver()),
+                    real.machine().dialect)
+      .first->second;
+}
+
+// Matrices on the host and on the device.
+struct Stack {
+  Stack(Backend& backend, const Shape& shape, bool is_transposed, std::uint32_t seed)
+      : words(scrambled_words(element_count(shape), seed)),
+        view(is_transposed ? gpu::transposed(upload(backend, words, {shape[0], shape[2], shape[1]}))
+                           : upload(backend, words, shape)) {}
+
+  std::uint32_t at(std::int64_t batch, std::int64_t row, std::int64_t column) const {
+    const Strides& strides = view.strides;
+    return words[static_cast<std::size_t>(batch * strides[0] + row * strides[1] +
+                                          column * strides[2])];
+  }
+
+  Words words;
+  BufferView view;
+};
+
+Words product_of(const Stack& a, const Stack& b, const Shape& shape) {
+  Words product;
+  for (std::int64_t i = 0; i < element_count(shape); ++i) {
+    const std::int64_t batch = i / (shape[1] * shape[2]);
+    std::uint32_t sum = 0;
+    for (std::int64_t step = 0; step < a.view.shape[2]; ++step) {
+      sum += a.at(batch, i / shape[2] % shape[1], step) * b.at(batch, step, i % shape[2]);
+    }
+    product.push_back(sum);
+  }
+  return product;
+}
+
+TEST_P(Pieces, Matmul) {
+  gpu::GpuBackend& small = cramped(backend());
+  // Batches, rows, depth and columns.
+  for (const Shape& size : {Shape{1, 151, 161, 171}, Shape{1, 13, 9001, 15}, Shape{1, 5001, 5, 7},
+                            Shape{1, 3, 5, 9001}, Shape{101, 17, 19, 21}, Shape{1, 301, 303, 1}}) {
+    for (const bool is_transposed : {false, true}) {
+      const Stack a(small, {size[0], size[1], size[2]}, is_transposed, 1);
+      const Stack b(small, {size[0], size[2], size[3]}, is_transposed, 2);
+      const BufferView out = small.allocate(uint32, {size[0], size[1], size[3]});
+      small.routines().matmul({a.view, b.view, out});
+      EXPECT_EQ(download<std::uint32_t>(small, out), product_of(a, b, out.shape))
+          << size << (is_transposed ? " transposed" : "");
+    }
+  }
+}
+
+TEST_P(Pieces, Scan) {
+  gpu::GpuBackend& small = cramped(backend());
+  for (const Shape& shape : {Shape{1, 100'003, 1}, Shape{3, 40'001, 1}, Shape{5001, 7, 3},
+                             Shape{2, 3001, 11}, Shape{2, 3, 40'001}}) {
+    Words words = scrambled_words(element_count(shape), 3);
+    const BufferView out = small.allocate(uint32, shape);
+    small.routines().scan({Reduction::sum, upload(small, words, shape), out});
+    for (std::int64_t i = 0; i < out.size(); ++i) {
+      if (i / shape[2] % shape[1] == 0) continue;
+      words[static_cast<std::size_t>(i)] += words[static_cast<std::size_t>(i - shape[2])];
+    }
+    EXPECT_EQ(download<std::uint32_t>(small, out), words) << shape;
+  }
+}
+
+TEST_P(Pieces, Compact) {
+  gpu::GpuBackend& small = cramped(backend());
+  constexpr std::size_t length = 100'003;
+  const Words words = scrambled_words(length, 4);
+  std::vector<std::uint8_t> mask(length);
+  Words chosen;
+  for (std::size_t i = 0; i < length; ++i) {
+    // The gap leaves whole pieces with nothing.
+    mask[i] = i > 20'000 && i < 60'000 ? 0 : words[i] % 3;
+    if (mask[i] != 0) chosen.push_back(words[i]);
+  }
+  const BufferView out =
+      small.routines().compact({upload(small, words, length), upload(small, mask, length)});
+  EXPECT_EQ(download<std::uint32_t>(small, out), chosen);
+}
+
+}  // namespace
+}  // namespace trine::detail
