@@ -155,6 +155,12 @@ class Printer final : public gpu::SourcePrinter {
     if (is_float(from)) {
       if (std::string code = float_operation(instruction, from); !code.empty()) return code;
     }
+    // naga refuses to convert a 64-bit literal to the u32 that a count must be.
+    const bool is_left = instruction.opcode == Opcode::shift_left;
+    if ((is_left || instruction.opcode == Opcode::shift_right) &&
+        operand(instruction, 1).opcode == Opcode::constant) {
+      return concat(is_left ? "$0 << " : "$0 >> ", operand(instruction, 1).immediate, 'u');
+    }
     if (std::string code = infix(instruction); !code.empty()) return code;
     switch (instruction.opcode) {
       case Opcode::negate: return concat(name(type), "(0) - $0");
