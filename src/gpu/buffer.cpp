@@ -40,9 +40,7 @@ void append_decoded(Elements& elements, const Values& words, DType dtype, std::u
       if (const std::uint32_t shift = lane * bits % 32; shift != 0) field = field >> shift;
       elements.push_back(decode(lanes == 1 ? field : field & ((1U << bits) - 1), dtype));
     } else {
-      Element element{dtype, from_words(words, next, scalar::register_type(dtype))};
-      if (is_complex(dtype)) element.imag = from_words(words, next, element.real.type());
-      elements.push_back(element);
+      elements.push_back(element_from_words(words, next, dtype));
     }
   }
 }

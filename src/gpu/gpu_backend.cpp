@@ -7,6 +7,7 @@
 
 #include "backend/settings.hpp"
 #include "core/text.hpp"
+#include "gpu/lowering/plan_kernel.hpp"
 #include "gpu/routines/routines.hpp"
 #include "trine/error.hpp"
 
@@ -26,6 +27,12 @@ Limits limits_of(const Capabilities& capabilities) {
       std::min(limits.max_argument_bytes, capabilities.max_argument_bytes - own_argument_bytes);
   limits.largest_allocation = std::min(limits.largest_allocation, capabilities.max_buffer_bytes);
   return limits;
+}
+
+// A view whose offset is a multiple of a pack keeps that property within its window.
+std::size_t window_alignment(const Capabilities& capabilities) {
+  constexpr std::size_t largest_pack_bytes = 256;
+  return std::max(capabilities.binding_alignment, largest_pack_bytes);
 }
 
 std::uint64_t bits_of(const Scalar& number, Type type) {
@@ -86,7 +93,7 @@ CompiledKernel GpuBackend::compile(const std::string& name, const KernelProgram&
 std::size_t GpuBackend::max_window_bytes() const {
   // A window starts at an aligned byte before its lowest element.
   return capabilities().max_binding_bytes / vector_bytes * vector_bytes -
-         capabilities().binding_alignment;
+         window_alignment(capabilities());
 }
 
 bool GpuBackend::can_bind(const BufferView& view) const {
@@ -98,7 +105,7 @@ bool GpuBackend::can_bind(const BufferView& view) const {
 Window GpuBackend::window(const Storage& storage, DType dtype, std::int64_t offset,
                           Footprint footprint) const {
   const std::size_t size = itemsize(dtype);
-  const std::size_t alignment = capabilities().binding_alignment;
+  const std::size_t alignment = window_alignment(capabilities());
   const std::size_t start =
       static_cast<std::size_t>(footprint.first) * size / alignment * alignment;
   const std::size_t end =
@@ -152,8 +159,8 @@ void GpuBackend::dispatch(const CompiledKernel& kernel, std::int64_t groups,
   count(counters.launches);
 }
 
-std::unique_ptr<Kernel> GpuBackend::prepare(const Plan& /*plan*/) {
-  fail<DeviceError>("eval", "plans do not run on ", device(), " yet");
+std::unique_ptr<Kernel> GpuBackend::prepare(const Plan& plan) {
+  return make_plan_kernel(*this, plan);
 }
 
 void GpuBackend::synchronize() { throw_faults(driver_->wait(), device()); }

@@ -26,4 +26,10 @@ Value from_words(const Values& words, std::size_t& next, Type type) {
   return bitcast(convert(low, Type::u64) | high, type);
 }
 
+Element element_from_words(const Values& words, std::size_t& next, DType dtype) {
+  Element element{dtype, from_words(words, next, scalar::register_type(dtype))};
+  if (is_complex(dtype)) element.imag = from_words(words, next, element.real.type());
+  return element;
+}
+
 }  // namespace trine::detail::gpu

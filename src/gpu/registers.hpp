@@ -63,6 +63,8 @@ T choose(Value condition, T if_true, const T& if_false) {
 Values to_words(const Values& registers);
 /// The register that starts at `words[next]`. Moves `next` past it.
 Value from_words(const Values& words, std::size_t& next, Type type);
+/// The same for an element's registers.
+Element element_from_words(const Values& words, std::size_t& next, DType dtype);
 
 /// Mutable registers that hold a T.
 template <class T>

@@ -58,7 +58,7 @@ std::string with_bits(std::string_view value, Type type, std::string_view change
   return concat("bitcast<", name(type), ">(", bits_of(value, type), ' ', change, ')');
 }
 
-std::string hidden(std::string_view value, Type type, char symbol = '^') {
+std::string hidden(std::string_view value, Type type, char symbol = '|') {
   if (type == Type::boolean) return std::string(value);
   return with_bits(value, type, concat(symbol, bit_width(type) == 64 ? " u64(zero)" : " zero"));
 }
@@ -192,7 +192,7 @@ class Printer final : public gpu::SourcePrinter {
                       is_single ? "0x7f800000u" : "0x7ff0000000000000lu");
       case Opcode::sqrt: return is_single ? refined("root($0)") : "";
       case Opcode::divide:
-        return is_single ? refined("quotient($0, $1)") : "$0 / " + hidden("$1", type, '|');
+        return is_single ? refined("quotient($0, $1)") : "$0 / " + hidden("$1", type, '^');
       case Opcode::subtract: return "$0 - " + distinct_second(instruction);
       case Opcode::equal: return "$0 == " + distinct_second(instruction);
       case Opcode::less_equal: return "$0 <= " + distinct_second(instruction);
@@ -205,12 +205,13 @@ class Printer final : public gpu::SourcePrinter {
     }
   }
 
-  // Keeps x - x and x == x from being folded. It uses `|` so as not to undo an opaque's `^`.
+  // Keeps x - x and x == x from being folded. It uses `^` because an opaque's `|` would merge
+  // with another.
   std::string distinct_second(const Instruction& instruction) const {
     const Instruction& second = operand(instruction, 1);
     const bool has_constant =
         operand(instruction, 0).opcode == Opcode::constant || second.opcode == Opcode::constant;
-    return has_constant ? "$1" : hidden("$1", second.type, '|');
+    return has_constant ? "$1" : hidden("$1", second.type, '^');
   }
 
   std::string intrinsic(const gpu::External& external) override {

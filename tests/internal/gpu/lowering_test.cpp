@@ -1,0 +1,140 @@
+// Plans on every kind of layout. Whole blocks are compared, so a stray write shows too.
+#include "backend/settings.hpp"
+#include "internal/drivers/fixture.hpp"
+#include "plan_cases.hpp"
+#include "stand_in_driver.hpp"
+
+namespace trine::detail {
+namespace {
+
+using enum Order;
+using Runner = std::vector<HostArray> (*)(Backend&, const PlanCase&);
+
+TRINE_DRIVER_SUITE(Lowering);
+
+void check(Backend& backend, Runner run, const std::vector<PlanCase>& cases) {
+  for (const PlanCase& given : cases) {
+    if (!backend.supports(given.dtype)) continue;
+    for (const HostArray& output : run(backend, given)) {
+      EXPECT_TRUE(output.matches_device()) << output.dtype() << " output of " << to_string(given);
+    }
+  }
+}
+
+// The device with bindings of 8 KiB, three groups to an axis and no subgroups.
+std::unique_ptr<gpu::GpuBackend> cramped(gpu::GpuBackend& real) {
+  gpu::Capabilities limits = real.capabilities();
+  limits.max_binding_bytes = 8192;
+  limits.max_groups[0] = 3;
+  limits.subgroup_size = 0;
+  return std::make_unique<gpu::GpuBackend>(real.device(),
+                                           std::make_unique<CrampedDriver>(real.driver(), limits),
+                                           real.machine().dialect);
+}
+
+TEST_P(Lowering, MapsEndAnywhereInAPack) {
+  for (const DType dtype : {uint8, float16, float32, float64, complex64, complex128}) {
+    for (const int length : {1, 2, 3, 5, 15, 16, 17, 4095, 4097}) {
+      check(backend(), run_map, {{dtype, {length}}});
+    }
+  }
+}
+
+TEST_P(Lowering, OneKernelServesAllSizes) {
+  check(backend(), run_map, {{int32, {7}}});
+  check(backend(), run_reduction, {{int32, {7}}});
+  const std::int64_t compiles = counters.compiles;
+  for (const int length : {1, 2, 64, 1000, 1001}) {
+    check(backend(), run_map, {{int32, {length}}});
+    check(backend(), run_reduction, {{int32, {length}}});
+  }
+  EXPECT_EQ(counters.compiles, compiles);
+}
+
+TEST_P(Lowering, MapsTakeAnyLayout) {
+  for (const DType dtype : {int8, bfloat16, float32}) {
+    check(backend(), run_map,
+          {{dtype, {}, 0, shifted, contiguous, shifted},
+           {dtype, {1031}, 0, shifted, one_element},
+           {dtype, {1031}, 0, stepped, contiguous, shifted},
+           {dtype, {37, 48}, 0, same_rows, same_columns},
+           {dtype, {37, 48}, 0, flipped, stepped, padded},
+           {dtype, {701, 3}, 0, contiguous, same_rows},
+           {dtype, {5, 7, 9}, 0, padded, same_columns, stepped},
+           {dtype, {67, 80}, 0, transposed, contiguous},
+           {dtype, {35, 3, 41}, 0, contiguous, same_rows, transposed}});
+  }
+  check(backend(), run_map,
+        {{int64, {3, 2, 4, 2, 3, 18}, 0, transposed, flipped},
+         {complex128, {9, 12}, 0, flipped, same_columns},
+         {float8_e4m3, {3, 500}, 0, transposed, padded}});
+}
+
+TEST_P(Lowering, ReductionsOfEverything) {
+  for (const DType dtype : {uint8, float32}) {
+    for (const int length : {1, 3, 255, 4099, 300'001}) {
+      check(backend(), run_reduction, {{dtype, {length}}});
+    }
+  }
+  check(backend(), run_reduction,
+        {{float32, {}},
+         {float16, {70'001}, 0, shifted, stepped},
+         {complex64, {130, 96}, 0, flipped, same_columns},
+         {float64, {13, 7, 301}, 0, transposed, same_rows}});
+}
+
+TEST_P(Lowering, ReductionsOfRows) {
+  for (const Shape& shape : {Shape{1500, 2}, Shape{1500, 3}, Shape{700, 4}, Shape{300, 9},
+                             Shape{77, 64}, Shape{9, 1001}, Shape{5, 4096}, Shape{3, 50'000}}) {
+    check(backend(), run_reduction, {{float32, shape, 1}, {int16, shape, 1}});
+  }
+  check(backend(), run_reduction,
+        {{float32, {300}, 1},
+         {uint8, {21, 1001}, 1, padded, flipped, stepped},
+         {int64, {40, 128}, 1, same_rows, same_columns, shifted}});
+}
+
+TEST_P(Lowering, ReductionsOfColumns) {
+  for (const Shape& shape :
+       {Shape{3, 40'000}, Shape{4, 5}, Shape{128, 900}, Shape{1001, 37}, Shape{2048, 2}}) {
+    check(backend(), run_reduction,
+          {{float32, shape, 1, transposed, transposed}, {int8, shape, 1, transposed, transposed}});
+  }
+  check(backend(), run_reduction, {{complex128, {24, 700}, 1, transposed, same_rows, stepped}});
+}
+
+TEST_P(Lowering, ReductionsOfMixedAxes) {
+  check(backend(), run_reduction,
+        {{float32, {5, 6, 7, 8}, 2, padded, transposed},
+         {float32, {8, 3, 41, 50}, 2, transposed, same_columns, transposed},
+         {uint16, {4, 5, 6, 7}, 3, stepped, same_rows, padded},
+         {bfloat16, {3, 30, 31, 32}, 1, flipped, shifted}});
+}
+
+TEST_P(Lowering, Gathers) {
+  for (const DType dtype : {bool_, float16, float32, complex128}) {
+    check(backend(), run_gather,
+          {{dtype, {1029}, 50},
+           {dtype, {33, 48}, 9, flipped, same_columns},
+           {dtype, {33, 47}, 9, transposed, transposed, stepped}});
+  }
+}
+
+TEST_P(Lowering, LaunchesPastTheBindingLimitAreCut) {
+  const auto small = cramped(backend());
+  check(*small, run_map,
+        {{uint8, {50'001}},
+         {float32, {9001}, 0, stepped, one_element, shifted},
+         {float32, {96, 112}, 0, transposed, same_columns}});
+  check(*small, run_reduction,
+        {{float32, {30'001}},
+         {float32, {50, 128}, 1},
+         {float32, {3, 5000}, 1},
+         {float32, {5000, 2}, 1, transposed, transposed},
+         {uint8, {64, 700}, 1, transposed, transposed}});
+  check(*small, run_gather,
+        {{float32, {3001}, 5000}, {int16, {70, 48}, 300, flipped, same_columns}});
+}
+
+}  // namespace
+}  // namespace trine::detail

@@ -1,0 +1,31 @@
+// Plans that between them use every kind of step. Each function runs one, works out on the host
+// what its outputs should hold, and returns them. All values are small integers, exact in any
+// dtype.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "host_array.hpp"
+
+namespace trine::detail {
+
+struct PlanCase {
+  DType dtype = float32;
+  Shape extents;
+  std::size_t row_axes = 0;  ///< For a gather, the extent of the axis that it indexes.
+  Order first = Order::contiguous;
+  Order second = Order::contiguous;
+  Order output = Order::contiguous;
+};
+
+std::string to_string(const PlanCase& given);
+
+/// max(a, b) + 1 in the dtype, and a < b as bool.
+std::vector<HostArray> run_map(Backend& backend, const PlanCase& given);
+/// a * b, its sum plus a value for each row, and its argmax.
+std::vector<HostArray> run_reduction(Backend& backend, const PlanCase& given);
+/// A gather from a, along a new first axis, at indices laid out as b.
+std::vector<HostArray> run_gather(Backend& backend, const PlanCase& given);
+
+}  // namespace trine::detail
