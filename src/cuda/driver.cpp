@@ -89,7 +89,7 @@ class CudaDriver final : public gpu::Driver {
         capabilities_(context.capabilities()),
         nvrtc_(context.newest_usable_toolkit()),
         cache_(DiskCache::from_environment()),
-        transfers_(context.stream()) {
+        transfers_(context) {
     const int version = driver_version();
     properties_.description = concat("sm_", architecture_, ", driver for CUDA ", version / 1000,
                                      '.', version % 1000 / 10, ", NVRTC ", nvrtc_.version());

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cstring>
+#include <future>
 #include <utility>
 
+#include "backend/settings.hpp"
 #include "core/layout.hpp"
 
 namespace trine::detail::cuda {
@@ -12,11 +14,12 @@ namespace {
 
 constexpr std::size_t stage_bytes = std::size_t{4} << 20U;
 constexpr std::size_t stage_alignment = 256;
+constexpr std::size_t max_channels = 4;
 
 }  // namespace
 
 // Pinning memory is slow, so a stage is made when it is first needed.
-Transfers::Stage& Transfers::ready(Stage& stage) {
+Channel::Stage& Channel::ready(Stage& stage) {
   if (stage.done == nullptr) {
     check(api().event_create(&stage.done, event_disable_timing), "creating an event");
   }
@@ -28,7 +31,7 @@ Transfers::Stage& Transfers::ready(Stage& stage) {
   return stage;
 }
 
-void Transfers::upload(std::byte* destination, const std::byte* source, std::size_t bytes) {
+void Channel::upload(std::byte* destination, const std::byte* source, std::size_t bytes) {
   constexpr const char* action = "copying to the device";
   for (std::size_t done = 0; done < bytes;) {
     if (filled_ == stage_bytes) {
@@ -46,7 +49,7 @@ void Transfers::upload(std::byte* destination, const std::byte* source, std::siz
   }
 }
 
-void Transfers::download(std::byte* destination, std::byte* source, std::size_t bytes) {
+void Channel::download(std::byte* destination, std::byte* source, std::size_t bytes) {
   constexpr const char* action = "running queued work and copying to the host";
   const auto stage_at = [&](std::size_t start) -> Stage& {
     return ready(to_host_[start / stage_bytes % 2]);
@@ -63,6 +66,38 @@ void Transfers::download(std::byte* destination, std::byte* source, std::size_t 
     check(api().event_synchronize(stage_at(start).done), action);
     std::memcpy(destination + start, stage_at(start).memory, count_at(start));
   }
+}
+
+Transfers::Transfers(const Context& context)
+    : context_(context), channels_(max_channels, Channel(context.stream())) {}
+
+void Transfers::upload(std::byte* destination, const std::byte* source, std::size_t bytes) {
+  share_out(bytes, [&](Channel& channel, std::size_t start, std::size_t length) {
+    channel.upload(destination + start, source + start, length);
+  });
+}
+
+void Transfers::download(std::byte* destination, std::byte* source, std::size_t bytes) {
+  share_out(bytes, [&](Channel& channel, std::size_t start, std::size_t length) {
+    channel.download(destination + start, source + start, length);
+  });
+}
+
+void Transfers::share_out(std::size_t bytes, const Part& copy) {
+  const auto threads = static_cast<std::size_t>(settings().thread_count.load());
+  const std::size_t parts =
+      std::clamp<std::size_t>(bytes / stage_bytes, 1, std::min(threads, channels_.size()));
+  const std::size_t length = round_up(ceil_divide(bytes, parts), stage_alignment);
+  // A future waits for its thread as it is destroyed, so none outlives a failure.
+  std::vector<std::future<void>> others;
+  for (std::size_t part = 1; part < parts; ++part) {
+    others.push_back(std::async([&, part] {
+      const Context::Current current(context_);
+      copy(channels_[part], part * length, std::min(length, bytes - part * length));
+    }));
+  }
+  copy(channels_[0], 0, std::min(length, bytes));
+  for (std::future<void>& other : others) other.get();
 }
 
 }  // namespace trine::detail::cuda

@@ -4,6 +4,7 @@
 // depth, so its error is at most depth * epsilon times the sum of its terms' magnitudes.
 #include "gpu/routines/matmul_kernel.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <vector>
@@ -14,26 +15,16 @@ namespace trine::detail::gpu {
 
 namespace {
 
-// How panels are kept in shared memory. With two stages, one is filled while the other is read,
-// which saves a barrier.
-struct Staging {
-  std::uint32_t depth;
-  std::uint32_t stages;
-};
-
 // In packs. The one to spare puts successive steps in different banks.
 std::uint32_t pitch_of(std::uint32_t width, std::uint32_t lanes) { return width / lanes + 1; }
 
-Staging choose_staging(const MatmulKernel& kernel, const Capabilities& capabilities) {
+// The steps in a panel. Filling a second panel while the first is read would save a barrier, but
+// measured slower, as addresses in shared memory are then no longer constants.
+std::uint32_t choose_steps(const MatmulKernel& kernel, const Capabilities& capabilities) {
   const std::uint32_t lanes = matmul_lanes(kernel.dtype);
   const std::uint32_t step_bytes =
       (pitch_of(kernel.tiling.rows, lanes) + pitch_of(kernel.tiling.columns, lanes)) * vector_bytes;
-  for (const Staging staging : {Staging{16, 2}, Staging{8, 2}, Staging{8, 1}}) {
-    if (staging.depth * staging.stages * step_bytes <= capabilities.max_shared_bytes) {
-      return staging;
-    }
-  }
-  return {4, 1};
+  return std::min(16U, std::bit_floor(capabilities.max_shared_bytes / step_bytes));
 }
 
 // What a group reads of one operand. Strides and `origin` count elements.
@@ -53,21 +44,21 @@ struct Operand {
 // of neighbours across the tile, whatever the operand's order, and is only accessed in whole packs.
 class Panel {
  public:
-  Panel(KernelBuilder& builder, const Operand& operand, Staging staging, Value depth)
+  Panel(KernelBuilder& builder, const Operand& operand, std::uint32_t steps, Value depth)
       : builder_(builder),
         operand_(operand),
         depth_(depth),
         wide_(wide_dtype(operand.data.dtype())),
         lanes_(matmul_lanes(wide_)),
         pitch_(pitch_of(operand.width, lanes_)),
-        packs_(operand.width / lanes_ * staging.depth),
-        shared_(builder.shared(wide_, staging.stages * staging.depth * pitch_ * lanes_)) {
+        packs_(operand.width / lanes_ * steps),
+        shared_(builder.shared(wide_, steps * pitch_ * lanes_)) {
     // Neighbouring threads read neighbouring elements.
     const std::uint32_t across = operand.width / lanes_;
     for (std::uint32_t first = 0; first < packs_; first += builder.group_size()) {
       const Value pack = (builder.thread() + first) & (packs_ - 1);
       shares_.push_back(operand.order == Order::along_depth
-                            ? share_at(pack & (staging.depth - 1), pack / staging.depth)
+                            ? share_at(pack & (steps - 1), pack / steps)
                             : share_at(pack / across, pack & (across - 1)));
     }
   }
@@ -90,12 +81,12 @@ class Panel {
     return packs;
   }
 
-  // Shares what `fetch(start)` gave, from the row `stage` on. Steps past the end become zeros.
-  void publish(const std::vector<Elements>& packs, Value start, Value stage) const {
+  // Shares what `fetch(start)` gave. Steps past the end become zeros.
+  void publish(const std::vector<Elements>& packs, Value start) const {
     const auto store = [&] {
       const Elements zeros(lanes_, identity(builder_, Reduction::sum, wide_).value);
       for (std::size_t i = 0; i < packs.size(); ++i) {
-        shared_.store_pack(stage * pitch_ + shares_[i].destination,
+        shared_.store_pack(shares_[i].destination,
                            choose(start + shares_[i].step < depth_, packs[i], zeros));
       }
     };
@@ -103,11 +94,11 @@ class Panel {
     builder_.when(builder_.thread() < packs_, store);
   }
 
-  // This thread's `side` elements of a row of shared memory.
-  Elements sliver(Value row, std::uint32_t side) const {
+  // This thread's `side` elements at a step of the panel.
+  Elements sliver(Value step, std::uint32_t side) const {
     Elements elements;
     for (std::uint32_t first = 0; first < side; first += lanes_) {
-      const Value pack = row * pitch_ + pack_across(first, side);
+      const Value pack = step * pitch_ + pack_across(first, side);
       for (const Element& element : shared_.load_pack(pack, lanes_)) elements.push_back(element);
     }
     return elements;
@@ -184,24 +175,23 @@ class TileWriter {
   }
 
   void write() {
-    const Staging staging = choose_staging(kernel_, builder_.machine().capabilities);
-    const Panel a(builder_, a_, staging, depth_);
-    const Panel b(builder_, b_, staging, depth_);
+    const std::uint32_t steps = choose_steps(kernel_, builder_.machine().capabilities);
+    const Panel a(builder_, a_, steps, depth_);
+    const Panel b(builder_, b_, steps, depth_);
     const Value zero = builder_.u32(0);
     const Variable sums(Elements(
         side_ * side_, identity(builder_, Reduction::sum, wide_dtype(kernel_.dtype)).value));
     const Variable next_a(a.fetch(zero));
     const Variable next_b(b.fetch(zero));
-    builder_.for_loop(zero, depth_, builder_.u32(staging.depth), [&](Value start) {
-      const Value stage = start & ((staging.stages - 1) * staging.depth);
-      a.publish(next_a.get(), start, stage);
-      b.publish(next_b.get(), start, stage);
+    builder_.for_loop(zero, depth_, builder_.u32(steps), [&](Value start) {
+      a.publish(next_a.get(), start);
+      b.publish(next_b.get(), start);
       builder_.barrier();
       // The next panels are on their way while these are multiplied.
-      next_a.set(a.fetch(start + staging.depth));
-      next_b.set(b.fetch(start + staging.depth));
-      multiply_panels(a, b, stage, staging.depth, sums);
-      if (staging.stages == 1) builder_.barrier();
+      next_a.set(a.fetch(start + steps));
+      next_b.set(b.fetch(start + steps));
+      multiply_panels(a, b, steps, sums);
+      builder_.barrier();
     });
     store(a, b, sums.get());
   }
@@ -247,7 +237,7 @@ class TileWriter {
     a_.place = pair / across * 2U + (builder_.thread() & 1U);
   }
 
-  void multiply_panels(const Panel& a, const Panel& b, Value stage, std::uint32_t depth,
+  void multiply_panels(const Panel& a, const Panel& b, std::uint32_t steps,
                        const Variable<Elements>& sums) {
     const auto run_steps = [&](Value first, std::uint32_t count) {
       Elements running = sums.get();
@@ -260,8 +250,9 @@ class TileWriter {
       }
       sums.set(running);
     };
-    if (kernel_.is_unrolled) return run_steps(stage, depth);
-    builder_.for_loop(stage, stage + depth, [&](Value step) { run_steps(step, 1); });
+    if (kernel_.is_unrolled) return run_steps(builder_.u32(0), steps);
+    builder_.for_loop(builder_.u32(0), builder_.u32(steps),
+                      [&](Value step) { run_steps(step, 1); });
   }
 
   void store(const Panel& a, const Panel& b, const Elements& sums) {

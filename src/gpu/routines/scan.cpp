@@ -16,6 +16,8 @@ namespace trine::detail::gpu {
 namespace {
 
 constexpr std::int64_t group_size = ScanKernel::group_size;
+// The neighbouring elements that threads must read together to use whole cache lines.
+constexpr std::int64_t coalesced = 32;
 
 // The logarithm of the least power of two that is at least `count`, or of `limit` if that is less.
 int bits_for(std::int64_t count, std::int64_t limit) {
@@ -26,9 +28,8 @@ int bits_for(std::int64_t count, std::int64_t limit) {
 struct Geometry {
   Geometry(const Shape& shape, std::int64_t run_length)
       : lines(shape[0] * shape[2]), length(shape[1]), inner(shape[2]) {
-    // Neighbouring threads take neighbouring lines, enough of them to read whole cache lines. Teams
-    // cost barriers, so they are left out where such lines are plenty.
-    constexpr std::int64_t coalesced = 32;
+    // Neighbouring threads take neighbouring lines. Teams cost barriers, so they are left out
+    // where such lines are plenty.
     stride_bits = bits_for(inner, coalesced);
     const bool needs_teams = inner < coalesced || lines < busy_threads;
     size_bits =
@@ -61,6 +62,12 @@ bool has_aligned_lines(const BufferView& view) {
          (view.shape[0] == 1 || view.shape[1] % lanes == 0);
 }
 
+ScanAccess choose_access(const Scan& job, const Geometry& geometry) {
+  if (has_aligned_lines(job.in) && has_aligned_lines(job.out)) return ScanAccess::packed;
+  return geometry.size_bits > 0 && geometry.inner < coalesced ? ScanAccess::staged
+                                                              : ScanAccess::direct;
+}
+
 void launch(GpuBackend& backend, const ScanKernel& kernel, const Geometry& geometry,
             const std::vector<BufferView>& views, bool has_seed) {
   const std::int64_t chunks = geometry.chunks - (kernel.only_totals ? 1 : 0);
@@ -74,10 +81,9 @@ void launch(GpuBackend& backend, const ScanKernel& kernel, const Geometry& geome
 
 // A seed, if there is one, is the result that precedes each line of a job with one outer entry.
 void scan_addressable(GpuBackend& backend, const Scan& job, const BufferView* seed) {
-  const ScanKernel kernel{.reduction = job.reduction,
-                          .dtype = job.in.dtype,
-                          .in_packs = has_aligned_lines(job.in) && has_aligned_lines(job.out)};
-  const Geometry geometry(job.in.shape, kernel.run_length());
+  const Geometry geometry(job.in.shape, scan_run_length(job.in.dtype));
+  const ScanKernel kernel{
+      .reduction = job.reduction, .dtype = job.in.dtype, .access = choose_access(job, geometry)};
   // `in` stands in for the buffers that will not be read.
   BufferView carries = job.in;
   if (geometry.chunks > 1) {

@@ -2,6 +2,8 @@
 // What lies past the end of a line only ever reaches results that are not stored.
 #include "gpu/routines/scan_kernel.hpp"
 
+#include <array>
+
 #include "core/text.hpp"
 #include "gpu/collectives.hpp"
 
@@ -9,13 +11,16 @@ namespace trine::detail::gpu {
 
 namespace {
 
+constexpr std::uint32_t banks = 32;
+
 class ChunkWriter {
  public:
   // Declares the buffers and the arguments, and finds this thread's chunk.
   ChunkWriter(const ScanKernel& kernel, KernelBuilder& builder)
       : kernel_(kernel),
         builder_(builder),
-        lanes_(kernel.in_packs ? vector_lanes(kernel.dtype) : 1),
+        run_length_(scan_run_length(kernel.dtype)),
+        lanes_(kernel.access == ScanAccess::packed ? vector_lanes(kernel.dtype) : 1),
         in_(builder.input(kernel.dtype)),
         out_(builder.output(kernel.dtype)),
         all_chunks_(builder.argument(Type::u32)),
@@ -41,6 +46,10 @@ class ChunkWriter {
     chunk_ = chunk.remainder;
     outer_ = chunk.quotient;
     line_ = outer_ * length_ * inner_.value + column_;
+    if (is_staged()) {
+      const std::uint32_t slots = ScanKernel::group_size * run_length_;
+      stage_ = builder.shared(kernel.dtype, slots + slots / banks);
+    }
   }
 
   void write() {
@@ -48,9 +57,9 @@ class ChunkWriter {
         kernel_.only_totals ? builder_.constant(Type::boolean, false) : has_seed_ | (chunk_ > 0U);
     const Variable carry(identity(builder_, kernel_.reduction, kernel_.dtype).value);
     if (!kernel_.only_totals) load_carry(carry);
-    const Value tile_length = team_.size * kernel_.run_length();
+    const Value tile_length = team_.size * run_length_;
     builder_.for_loop(builder_.u32(0), chunk_length_, tile_length, [&](Value tile) {
-      const Value start = chunk_ * chunk_length_ + tile + member_ * kernel_.run_length();
+      const Value start = chunk_ * chunk_length_ + tile;
       Elements run = load_run(start);
       for (std::size_t i = 1; i < run.size(); ++i) run[i] = combine(run[i - 1], run[i]);
       const TeamScan team = scan_team(run.back());
@@ -89,22 +98,48 @@ class ChunkWriter {
     builder_.when((chunk_ == 0U) & has_seed_, [&] { carry.set(seed.load(column_)); });
   }
 
+  bool is_staged() const { return kernel_.access == ScanAccess::staged; }
+
+  // Places in the tile: of an element of this thread's run, and of one that it loads and stores.
+  Value in_run(std::uint32_t i) const { return member_ * run_length_ + i; }
+  Value moved(std::uint32_t i) const { return is_staged() ? member_ + team_.size * i : in_run(i); }
+
   Value pack_at(Value position) const {
-    return kernel_.in_packs ? (line_ + position) / lanes_ : line_ + position * inner_.value;
+    return kernel_.access == ScanAccess::packed ? (line_ + position) / lanes_
+                                                : line_ + position * inner_.value;
   }
 
+  // Passes elements among the team. Skipping one slot in each row of banks avoids conflicts.
+  template <class Place>
+  void regroup(Elements& elements, Place from, Place to) const {
+    const Value thread = builder_.thread();
+    const Value first =
+        (thread & ~(team_.size * team_.stride - 1U)) * run_length_ + (thread & (team_.stride - 1U));
+    const auto slot = [&](Place place, std::uint32_t i) {
+      const Value dense = first + (this->*place)(i)*team_.stride;
+      return dense + dense / banks;
+    };
+    for (std::uint32_t i = 0; i < run_length_; ++i) stage_.store(slot(from, i), elements[i]);
+    builder_.barrier();
+    for (std::uint32_t i = 0; i < run_length_; ++i) elements[i] = stage_.load(slot(to, i));
+    builder_.barrier();
+  }
+
+  // These two take the start of the tile in the line.
   Elements load_run(Value start) const {
     Elements run;
-    for (std::uint32_t i = 0; i < kernel_.run_length(); i += lanes_) {
-      const Elements pack = in_.load_pack(pack_at(min(start + i, length_ - 1U)), lanes_);
+    for (std::uint32_t i = 0; i < run_length_; i += lanes_) {
+      const Elements pack = in_.load_pack(pack_at(min(start + moved(i), length_ - 1U)), lanes_);
       run.insert(run.end(), pack.begin(), pack.end());
     }
+    if (is_staged()) regroup(run, &ChunkWriter::moved, &ChunkWriter::in_run);
     return run;
   }
 
-  void store_run(Value start, const Elements& run) const {
-    for (std::uint32_t i = 0; i < run.size(); i += lanes_) {
-      const Value position = start + i;
+  void store_run(Value start, Elements run) const {
+    if (is_staged()) regroup(run, &ChunkWriter::in_run, &ChunkWriter::moved);
+    for (std::uint32_t i = 0; i < run_length_; i += lanes_) {
+      const Value position = start + moved(i);
       builder_.when((position < length_) & !is_spare_, [&] {
         out_.store_pack(pack_at(position), {run.begin() + i, run.begin() + i + lanes_},
                         lanes_ > 1 ? length_ - position : Value());
@@ -143,9 +178,11 @@ class ChunkWriter {
 
   const ScanKernel& kernel_;
   KernelBuilder& builder_;
+  std::uint32_t run_length_;
   std::uint32_t lanes_;
   Buffer in_;
   Buffer out_;
+  Buffer stage_;
   Value all_chunks_;
   Divisor inner_;
   Divisor chunks_;
@@ -165,8 +202,9 @@ class ChunkWriter {
 }  // namespace
 
 std::string ScanKernel::name() const {
+  constexpr std::array accesses{"_direct", "_packed", "_staged"};
   return concat(only_totals ? "scan_totals_" : "scan_", detail::name(reduction), '_', dtype,
-                in_packs ? "_packed" : "");
+                accesses[static_cast<std::size_t>(access)]);
 }
 
 void ScanKernel::build(KernelBuilder& builder) const { ChunkWriter(*this, builder).write(); }

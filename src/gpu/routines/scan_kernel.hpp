@@ -8,6 +8,13 @@
 
 namespace trine::detail::gpu {
 
+/// How threads reach their runs. It does not change the order of the arithmetic.
+enum class ScanAccess : std::uint8_t {
+  direct,  ///< One element at a time, which suits threads that take neighbouring lines.
+  packed,  ///< 16 bytes at a time, for aligned lines of neighbouring elements.
+  staged,  ///< Through shared memory, so that a team reads and writes neighbours together.
+};
+
 /// All that the kernel's code depends on.
 ///
 /// A line is what one scan runs over. A team of threads takes one chunk of a line, a tile at a
@@ -24,11 +31,13 @@ struct ScanKernel {
   Reduction reduction = Reduction::sum;
   DType dtype = float32;
   bool only_totals = false;  ///< For whole chunks only.
-  bool in_packs = false;     ///< For aligned lines of neighbouring elements only.
+  ScanAccess access = ScanAccess::direct;
 
-  std::uint32_t run_length() const { return itemsize(dtype) == 4 ? 8 : 4; }
   std::string name() const;
   void build(KernelBuilder& builder) const;
 };
+
+/// The elements in a thread's run.
+constexpr std::uint32_t scan_run_length(DType dtype) { return 2 * vector_lanes(dtype); }
 
 }  // namespace trine::detail::gpu
