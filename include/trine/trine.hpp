@@ -7,6 +7,7 @@
 #include "trine/elementwise.hpp"
 #include "trine/error.hpp"
 #include "trine/indexing.hpp"
+#include "trine/io.hpp"
 #include "trine/operators.hpp"
 #include "trine/products.hpp"
 #include "trine/reductions.hpp"

@@ -1,0 +1,197 @@
+#include "io/text/cells.hpp"
+
+#include <fast_float/fast_float.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+
+#include "io/files.hpp"
+
+namespace trine::detail::io {
+
+namespace {
+
+constexpr std::string_view no_break_space = "\u00A0";
+constexpr std::string_view unicode_minus = "\u2212";
+
+bool remove_prefix(std::string_view& text, std::string_view prefix) {
+  if (!text.starts_with(prefix)) return false;
+  text.remove_prefix(prefix.size());
+  return true;
+}
+
+bool remove_suffix(std::string_view& text, std::string_view suffix) {
+  if (!text.ends_with(suffix)) return false;
+  text.remove_suffix(suffix.size());
+  return true;
+}
+
+std::string_view take_digits(std::string_view& text) {
+  const std::string_view digits(text.begin(), std::find_if_not(text.begin(), text.end(), is_digit));
+  text.remove_prefix(digits.size());
+  return digits;
+}
+
+// Like C, this gives an infinity or a zero for a number outside T's range.
+template <class T>
+std::optional<T> parse_plain(std::string_view text, char decimal) {
+  T value = 0;
+  const char* const end = text.data() + text.size();
+  const fast_float::parse_options options(fast_float::chars_format::general, decimal);
+  const auto result = fast_float::from_chars_advanced(text.data(), end, value, options);
+  if (result.ptr != end || result.ec == std::errc::invalid_argument) return std::nullopt;
+  return value;
+}
+
+// Takes the digits before the decimal mark. Gives nothing if they are grouped wrongly.
+std::optional<std::string> take_whole_part(std::string_view& text, const Notation& notation) {
+  std::string digits(take_digits(text));
+  if (digits.empty() || digits.size() > 3 || digits.front() == '0') return digits;
+  const std::string_view other_mark = notation.decimal == '.' ? "," : ".";
+  const std::array<std::string_view, 7> marks{other_mark, " ", no_break_space, "\u202F", "\u2009",
+                                              "\u2019",   "'"};
+  const auto* mark = std::find_if(marks.begin(), marks.end(),
+                                  [&](std::string_view known) { return text.starts_with(known); });
+  if (mark == marks.end()) return digits;
+  int groups = 0;
+  for (; remove_prefix(text, *mark); ++groups) {
+    const std::string_view group = take_digits(text);
+    if (group.size() != 3) return std::nullopt;
+    digits += group;
+  }
+  const bool is_doubtful = *mark == other_mark && groups == 1 && !notation.has_thousands &&
+                           !text.starts_with(notation.decimal);
+  return is_doubtful ? std::nullopt : std::optional(digits);
+}
+
+// The cell as C would spell it, but for the decimal mark. Text stays text or becomes empty.
+std::string respell(std::string_view cell, const Notation& notation) {
+  cell = trim(cell);
+  if (cell.size() > 3 && cell.size() < 6) {
+    const std::string word = lower_case(cell);
+    if (word == "true" || word == "false") return word == "true" ? "1" : "0";
+  }
+  const bool is_negative = remove_prefix(cell, "-") || remove_prefix(cell, unicode_minus);
+  if (!is_negative) remove_prefix(cell, "+");
+  if (cell.starts_with('-')) return {};
+  const std::optional<std::string> whole = take_whole_part(cell, notation);
+  if (!whole) return {};
+  std::string tail = lower_case(cell);
+  std::replace(tail.begin(), tail.end(), 'd', 'e');
+  if (const std::size_t minus = tail.find(unicode_minus); minus != std::string::npos) {
+    tail.replace(minus, unicode_minus.size(), "-");
+  }
+  return concat(is_negative ? "-" : "", *whole, tail);
+}
+
+template <class T>
+std::optional<Scalar> parse_plain_integer(std::string_view text) {
+  T value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
+  return value;
+}
+
+bool needs_guard(std::string_view name) {
+  name.remove_prefix(std::min(name.find_first_not_of('\''), name.size()));
+  if (name.find_first_of("\t\r\n") == 0 || trim(name).find_first_of("=+-@") == 0) return true;
+  return Notation{'.'}.classify(name) != CellKind::text ||
+         Notation{','}.classify(name) != CellKind::text;
+}
+
+}  // namespace
+
+std::string_view trim(std::string_view cell) {
+  for (std::size_t before = 0; before != cell.size();) {
+    before = cell.size();
+    for (const std::string_view blank : {{" "}, {"\t"}, no_break_space}) {
+      remove_prefix(cell, blank);
+      remove_suffix(cell, blank);
+    }
+  }
+  return cell;
+}
+
+bool starts_with_spreadsheet_error(std::string_view text) {
+  constexpr std::array errors{"#N/A",   "#DIV/0!", "#VALUE!", "#REF!",  "#NUM!",
+                              "#NAME?", "#NULL!",  "#SPILL!", "#ERROR!"};
+  return std::any_of(errors.begin(), errors.end(),
+                     [&](const char* error) { return text.starts_with(error); });
+}
+
+bool Notation::is_missing(std::string_view cell) const {
+  constexpr std::array<std::string_view, 8> usual{"",     "na",   "n/a",  "nan",
+                                                  "null", "none", "#n/a", "<na>"};
+  cell = trim(cell);
+  return (cell.size() < 5 && std::ranges::count(usual, lower_case(cell)) > 0) ||
+         std::ranges::count(missing, cell) > 0;
+}
+
+CellKind Notation::classify(std::string_view cell) const {
+  if (is_missing(cell)) return CellKind::missing;
+  return Notation{decimal, true}.parse_complex<double>(cell) ? CellKind::number : CellKind::text;
+}
+
+template <class T>
+std::optional<T> Notation::parse_real(std::string_view cell) const {
+  if (const std::optional<T> value = parse_plain<T>(cell, decimal)) return value;
+  return parse_plain<T>(respell(cell, *this), decimal);
+}
+
+std::optional<Scalar> Notation::parse_integer(std::string_view cell) const {
+  if (const auto value = parse_plain_integer<std::int64_t>(cell)) return value;
+  const std::string text = respell(cell, *this);
+  if (const auto value = parse_plain_integer<std::int64_t>(text)) return value;
+  if (const auto value = parse_plain_integer<std::uint64_t>(text)) return value;
+  const std::optional<double> real = parse_plain<double>(text, decimal);
+  if (!real || std::trunc(*real) != *real || std::abs(*real) >= 0x1p53) return std::nullopt;
+  return static_cast<std::int64_t>(*real);
+}
+
+template <class T>
+std::optional<std::complex<T>> Notation::parse_complex(std::string_view cell) const {
+  if (const std::optional<T> real = parse_real<T>(cell)) return *real;
+  cell = trim(cell);
+  if (remove_prefix(cell, "(") && !remove_suffix(cell, ")")) return std::nullopt;
+  if (!remove_suffix(cell, "j") && !remove_suffix(cell, "i")) return std::nullopt;
+  if (const std::optional<T> imaginary = parse_real<T>(cell)) return std::complex<T>(0, *imaginary);
+  // The sign between the parts is the last one that is not an exponent's.
+  std::size_t sign = cell.find_last_of("+-");
+  if (sign != std::string_view::npos && sign > 0 && (cell[sign - 1] | 0x20) == 'e') {
+    sign = cell.find_last_of("+-", sign - 1);
+  }
+  if (sign == std::string_view::npos) return std::nullopt;
+  const std::optional<T> real = parse_real<T>(cell.substr(0, sign));
+  const std::optional<T> imaginary = parse_real<T>(cell.substr(sign));
+  if (!real || !imaginary) return std::nullopt;
+  return std::complex<T>(*real, *imaginary);
+}
+
+template std::optional<float> Notation::parse_real(std::string_view) const;
+template std::optional<double> Notation::parse_real(std::string_view) const;
+template std::optional<std::complex<float>> Notation::parse_complex(std::string_view) const;
+template std::optional<std::complex<double>> Notation::parse_complex(std::string_view) const;
+
+std::string encode_name(std::string_view name) {
+  const auto is_plain = [](char letter) {
+    return is_digit(letter) || letter == '_' || ((letter | 0x20) >= 'a' && (letter | 0x20) <= 'z');
+  };
+  const bool is_guarded = needs_guard(name);
+  if (!is_guarded && std::ranges::all_of(name, is_plain)) return std::string(name);
+  std::string cell = is_guarded ? "\"'" : "\"";
+  for (const char letter : name) cell.append(letter == '"' ? 2 : 1, letter);
+  return cell + '"';
+}
+
+std::string decode_name(std::string_view cell) {
+  std::string name;
+  for (std::size_t place = 0; place < cell.size(); ++place) {
+    name += cell[place];
+    if (cell.substr(place).starts_with("\"\"")) ++place;
+  }
+  return name.starts_with('\'') && needs_guard(name) ? name.substr(1) : name;
+}
+
+}  // namespace trine::detail::io

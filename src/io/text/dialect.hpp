@@ -1,0 +1,47 @@
+// Working out a file's delimiter and decimal mark.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "io/text/cells.hpp"
+#include "io/text/records.hpp"
+#include "trine/io.hpp"
+
+namespace trine::detail::io {
+
+/// Text and the way to read it.
+struct Source {
+  const std::string& path;
+  Cursor cursor;
+  Syntax syntax;
+  Notation notation;
+
+  Records records() const { return {path, cursor, syntax}; }
+};
+
+/// The first records of a source, from which its shape is judged.
+struct Sample {
+  std::vector<Record> records;
+  std::vector<bool> has_number;  ///< For each record.
+  std::size_t width = 1;         ///< The commonest count of cells in the records with a number.
+};
+
+/// Calls `visit` with each record that has a number and the commonest width.
+template <class Visitor>
+void for_each_usual_row(const Sample& sample, Visitor visit) {
+  for (std::size_t row = 0; row < sample.records.size(); ++row) {
+    const Record& record = sample.records[row];
+    if (sample.has_number[row] && record.cells.size() == sample.width) visit(record);
+  }
+}
+
+/// Stops before a quote that is never closed, as that may be down to a wrong delimiter.
+Sample take_sample(const Source& source);
+
+/// The text past the lines to skip, with what the options leave open filled in. Throws ValueError
+/// for bad options, and FormatError if the decimal mark is in doubt.
+Source detect_dialect(const std::string& path, std::string_view text, const LoadOptions& options);
+
+}  // namespace trine::detail::io

@@ -1,0 +1,198 @@
+#include "io/text/reader.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+
+#include "core/dtypes.hpp"
+#include "io/host_array.hpp"
+#include "io/text/columns.hpp"
+#include "io/text/encoding.hpp"
+
+namespace trine::detail::io {
+
+namespace {
+
+// Writes cells as elements of one dtype.
+class Converter {
+ public:
+  Converter(const Notation& notation, DType dtype) : notation_(notation), dtype_(dtype) {
+    for (const std::string& spelling : notation.missing) {
+      if (const auto value = notation.parse_real<double>(spelling)) sentinels_.push_back(*value);
+    }
+  }
+
+  // Returns false if the cell has no value in the dtype.
+  bool convert(std::string_view cell, std::byte* element) const {
+    if (!is_sentinel(cell)) {
+      if (convert_number(cell, element)) return true;
+      if (!notation_.is_missing(cell)) return false;
+    }
+    if (kind_of(dtype_) < Kind::floating) return false;
+    write_element("load", std::numeric_limits<double>::quiet_NaN(), dtype_, element);
+    return true;
+  }
+
+  // Why convert failed, and what to do about it.
+  std::string explain(std::string_view cell, bool is_text_column) const {
+    if (is_sentinel(cell) || notation_.is_missing(cell)) {
+      return concat("is a missing value, which ", dtype_, " cannot hold; use a floating dtype");
+    }
+    if (notation_.classify(cell) == CellKind::number) return explain_number(cell);
+    const char other_mark = notation_.decimal == '.' ? ',' : '.';
+    if (!is_text_column && Notation{other_mark}.classify(cell) == CellKind::number) {
+      return concat("does not go with the decimal mark '", notation_.decimal,
+                    "'; mend the cell, or set the decimal option");
+    }
+    if (is_text_column) {
+      return "is text; pick columns of numbers with the columns option, or set numeric_only";
+    }
+    return "is not a number; add it to the missing option, leave the column out with the columns "
+           "option, or end the table before it with the rows option";
+  }
+
+ private:
+  template <class T>
+  static bool put(const std::optional<T>& value, std::byte* element) {
+    if (value) std::memcpy(element, &*value, sizeof(T));
+    return value.has_value();
+  }
+
+  // With "-999" among the missing values, "-999.0" is one too.
+  bool is_sentinel(std::string_view cell) const {
+    if (sentinels_.empty()) return false;
+    const std::optional<double> value = notation_.parse_real<double>(cell);
+    return value && std::ranges::count(sentinels_, *value) > 0;
+  }
+
+  bool convert_number(std::string_view cell, std::byte* element) const {
+    switch (dtype_) {
+      case float64: return put(notation_.parse_real<double>(cell), element);
+      case float32: return put(notation_.parse_real<float>(cell), element);
+      case complex128: return put(notation_.parse_complex<double>(cell), element);
+      case complex64: return put(notation_.parse_complex<float>(cell), element);
+      default: break;
+    }
+    const std::optional<Scalar> value =
+        is_floating(dtype_) ? std::optional<Scalar>(notation_.parse_real<double>(cell))
+                            : notation_.parse_integer(cell);
+    if (!value || (is_integer(dtype_) && !fits(*value, dtype_))) return false;
+    if (dtype_ == bool_ && value->real() != 0 && value->real() != 1) return false;
+    write_element("load", *value, dtype_, element);
+    return true;
+  }
+
+  std::string explain_number(std::string_view cell) const {
+    if (notation_.parse_real<double>(cell)) {
+      return concat("is not a value of ", dtype_, "; set the dtype option to a wider one");
+    }
+    if (notation_.parse_complex<double>(cell)) {
+      return "is complex; set the dtype option to complex128";
+    }
+    const char mark = notation_.decimal == '.' ? ',' : '.';
+    return concat("has a '", mark, "' although the decimal mark is '", notation_.decimal,
+                  "'; if that marks thousands, set the thousands option to '", mark, "'");
+  }
+
+  const Notation& notation_;
+  DType dtype_;
+  std::vector<double> sentinels_;
+};
+
+std::string describe_delimiter(char delimiter) {
+  if (delimiter == ' ') return "blanks";
+  return delimiter == '\t' ? "tabs" : concat('\'', delimiter, '\'');
+}
+
+class RowReader {
+ public:
+  RowReader(const Source& source, const Outline& outline, std::vector<std::size_t> columns,
+            DType dtype, std::int64_t most_rows)
+      : source_(source),
+        outline_(outline),
+        columns_(std::move(columns)),
+        converter_(source.notation, dtype),
+        element_bytes_(itemsize(dtype)),
+        capacity_(std::min(most_rows, row_bound(outline))),
+        array_(dtype, {capacity_, columns_.size()}) {}
+
+  Tensor read() && {
+    Syntax syntax = source_.syntax;
+    syntax.comment_may_start_cell = outline_.is_text.front();
+    Records records(source_.path, outline_.body, syntax);
+    // Bare delimiters are a row of missing values within the table, and padding below it.
+    Record bare;
+    std::int64_t bare_count = 0;
+    for (Record record; rows_ < capacity_ && records.next(record);) {
+      if (record.cells.size() > 1 && record.filled() == 0) {
+        if (record.cells.size() >= outline_.width && bare_count++ == 0) bare = record;
+        continue;
+      }
+      for (; bare_count > 0 && rows_ < capacity_; --bare_count) add(bare);
+      if (rows_ < capacity_) add(record);
+    }
+    return std::move(array_).release({rows_, columns_.size()});
+  }
+
+ private:
+  // More than the rows that the text can hold, so that a short row at its end is still looked at.
+  static std::int64_t row_bound(const Outline& outline) {
+    const std::string_view text = outline.body.rest;
+    std::size_t line_ends = 0;
+    for (const char mark : {'\n', '\r'}) {
+      for (std::size_t at = text.find(mark); at != std::string_view::npos;
+           at = text.find(mark, at)) {
+        ++at;
+        if (mark == '\n' || at == text.size() || text[at] != '\n') ++line_ends;
+      }
+    }
+    return static_cast<std::int64_t>(std::min(line_ends, text.size() / outline.width + 1) + 1);
+  }
+
+  void add(const Record& record) {
+    if (record.cells.size() != outline_.width) check_width(record);
+    std::byte* element = array_.data() + rows_++ * columns_.size() * element_bytes_;
+    for (const std::size_t column : columns_) {
+      const std::string_view cell = record.cells[column];
+      if (!converter_.convert(cell, element)) {
+        reject(source_.path, "line ", record.line, ", ", describe_column(outline_, column), ": ",
+               excerpt(cell), ' ', converter_.explain(cell, outline_.is_text[column]));
+      }
+      element += element_bytes_;
+    }
+  }
+
+  void check_width(const Record& record) const {
+    const bool is_short = record.cells.size() < outline_.width;
+    if (!is_short && record.filled() <= outline_.width) return;
+    const std::size_t count = is_short ? record.cells.size() : record.filled();
+    reject(source_.path, "line ", record.line, " (", excerpt(outline_.body.at(record).take_line()),
+           ") has ", count, count == 1 ? " cell" : " cells", " when split at ",
+           describe_delimiter(source_.syntax.delimiter), ", but the table has ", outline_.width,
+           "; mend the line, or set the delimiter, skip_lines or rows option");
+  }
+
+  const Source& source_;
+  const Outline& outline_;
+  std::vector<std::size_t> columns_;
+  Converter converter_;
+  std::size_t element_bytes_;
+  std::int64_t capacity_;
+  HostArray array_;
+  std::int64_t rows_ = 0;
+};
+
+}  // namespace
+
+Table read_text(InputFile& file, DType dtype, const LoadOptions& options) {
+  const std::string text = read_characters(file);
+  const Source source = detect_dialect(file.path(), text, options);
+  const Outline outline = find_outline(source, options.header);
+  Table table;
+  std::vector<std::size_t> columns = pick_columns(file.path(), outline, options, table);
+  const std::int64_t most_rows = options.rows.value_or(std::numeric_limits<std::int64_t>::max());
+  table.values = RowReader(source, outline, std::move(columns), dtype, most_rows).read();
+  return table;
+}
+
+}  // namespace trine::detail::io

@@ -1,0 +1,13 @@
+// Reading delimited text.
+#pragma once
+
+#include "io/files.hpp"
+#include "trine/io.hpp"
+
+namespace trine::detail::io {
+
+/// The table in the rest of the file, on the CPU. A FormatError names the line, the column and the
+/// option that would settle the matter.
+Table read_text(InputFile& file, DType dtype, const LoadOptions& options);
+
+}  // namespace trine::detail::io
