@@ -23,19 +23,19 @@ Complex scaled(const Complex& z, Value factor) {
   return {opaque(z.real * factor), opaque(z.imag * factor)};
 }
 
-// Smith's method (CACM algorithm 116).
-Complex divide_in_range(const Complex& a, const Complex& b) {
-  const Value real_leads = abs(b.real) >= abs(b.imag);
-  const Value lead = select(real_leads, b.real, b.imag);
-  const Value trail = select(real_leads, b.imag, b.real);
+// By Smith's method (CACM algorithm 116), 1 / z is (p - i q) / size, where p or q is 1.
+struct Inverse {
+  Value p;
+  Value q;
+  Value size;
+};
+
+Inverse inverse_in_range(const Complex& z) {
+  const Value real_leads = abs(z.real) >= abs(z.imag);
+  const Value lead = select(real_leads, z.real, z.imag);
+  const Value trail = select(real_leads, z.imag, z.real);
   const Value ratio = trail / lead;
-  const Value p = select(real_leads, 1, ratio);
-  const Value q = select(real_leads, ratio, 1);
-  const Complex numerator{a.real * p + a.imag * q, a.imag * p - a.real * q};
-  const Value by_zero = real_leads & (lead == 0);
-  const Complex top = select(by_zero, a, numerator);
-  const Value bottom = select(by_zero, 0, lead + trail * ratio);
-  return {top.real / bottom, top.imag / bottom};
+  return {select(real_leads, 1, ratio), select(real_leads, ratio, 1), lead + trail * ratio};
 }
 
 }  // namespace
@@ -52,8 +52,11 @@ Complex operator*(const Complex& a, const Complex& b) {
 Complex operator/(const Complex& a, const Complex& b) {
   const Value a_factor = range_factor(a);
   const Value b_factor = range_factor(b);
-  const Complex quotient = divide_in_range(scaled(a, a_factor), scaled(b, b_factor));
-  return Complex{opaque(quotient.real), opaque(quotient.imag)} * (b_factor / a_factor);
+  const auto [x, y] = scaled(a, a_factor);
+  const auto [p, q, size] = inverse_in_range(scaled(b, b_factor));
+  const Complex quotient{opaque((x * p + y * q) / size), opaque((y * p - x * q) / size)};
+  return select((b.real == 0) & (b.imag == 0), a * a.real.like(infinity),
+                quotient * (b_factor / a_factor));
 }
 
 Complex select(Value condition, const Complex& if_true, const Complex& if_false) {
@@ -62,6 +65,12 @@ Complex select(Value condition, const Complex& if_true, const Complex& if_false)
 }
 
 Complex reciprocal(const Complex& z) {
+  const Value factor = range_factor(z);
+  const auto [p, q, size] = inverse_in_range(scaled(z, factor));
+  return Complex{opaque(p / size), opaque(-q / size)} * factor;
+}
+
+Complex one_over(const Complex& z) {
   return Complex{opaque(z.real.like(1)), opaque(z.real.like(0))} / z;
 }
 

@@ -19,7 +19,9 @@ Complex operator*(const Complex& a, const Complex& b);
 Complex operator/(const Complex& a, const Complex& b);
 Complex operator*(const Complex& z, Value factor);
 Complex select(Value condition, const Complex& if_true, const Complex& if_false);
+/// NumPy's reciprocal(z) and its 1 / z, which differ for 0 and in the signs of zeros.
 Complex reciprocal(const Complex& z);
+Complex one_over(const Complex& z);
 
 Value abs(const Complex& z);
 Value arg(const Complex& z);

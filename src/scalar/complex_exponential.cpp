@@ -113,7 +113,7 @@ Complex tan(const Complex& z) { return swap_parts(tanh(swap_parts(z))); }
 Complex pow(const Complex& a, const Complex& b) {
   const Value whole = (b.imag == 0) & (trunc(b.real) == b.real) & (abs(b.real) < 100);
   const Complex product = whole_power(a, convert(select(whole, abs(b.real), 0), Type::i32));
-  const Complex repeated = select(b.real < 0, reciprocal(product), product);
+  const Complex repeated = select(b.real < 0, one_over(product), product);
   const Values general = whole.builder().branch(!whole, {repeated.real, repeated.imag}, [&] {
     const Complex power = exp(b * log(a));
     return Values{power.real, power.imag};

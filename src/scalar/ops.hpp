@@ -17,13 +17,13 @@ namespace trine::detail::scalar::ops {
 #undef TRINE_PARAMETERS_3
 
 inline Complex as_complex(const Element& x) { return {x.real, x.imag}; }
+inline Element as_element(DType dtype, const Complex& z) { return {dtype, z.real, z.imag}; }
 
 /// `function` of the operands, which it gets as Values or as Complex numbers.
 template <class Function, class... Rest>
 Element real_or_complex(const Function& function, const Element& first, const Rest&... rest) {
   if (!is_complex(first.dtype)) return {first.dtype, function(first.real, rest.real...)};
-  const Complex result = function(as_complex(first), as_complex(rest)...);
-  return {first.dtype, result.real, result.imag};
+  return as_element(first.dtype, function(as_complex(first), as_complex(rest)...));
 }
 
 }  // namespace trine::detail::scalar::ops

@@ -55,9 +55,12 @@ Value narrow_fma(Value a, Value b, Value c, DType dtype) {
     return shorten_to_odd(round_to_odd(exact_sum(product, convert(c, Type::f64))));
   }
   // The product may overflow where the sum does not.
-  const Value factor = select(is_inf(a * b), 0.25, a.like(1));
+  const Value product = opaque(a * b);
+  const Value finite_factors = is_finite(a) & is_finite(b);
+  const Value factor = select(is_inf(product) & finite_factors, 0.25, a.like(1));
   const Value sum = round_to_odd(exact_sum(opaque(a * factor) * b, c * factor));
-  return select(is_inf(c) & is_finite(a) & is_finite(b), c, sum / factor);
+  const Value only_product = (c == 0) & (a != 0) & (b != 0);
+  return select(is_inf(c) & finite_factors, c, select(only_product, product, sum / factor));
 }
 
 Element to_whole_number(const Element& x, Value (*function)(Value)) {
@@ -81,10 +84,7 @@ Element abs(const Element& x) {
 }
 
 Element sign(const Element& x) {
-  if (is_complex(x.dtype)) {
-    const Complex direction = sign(as_complex(x));
-    return {x.dtype, direction.real, direction.imag};
-  }
+  if (is_complex(x.dtype)) return as_element(x.dtype, sign(as_complex(x)));
   const Value v = x.real;
   if (is_unsigned_integer(x.dtype)) return {x.dtype, min(v, 1)};
   if (is_signed_integer(x.dtype)) return {x.dtype, max(min(v, 1), -1)};
@@ -96,8 +96,7 @@ Element square(const Element& x) { return multiply(x, x); }
 Element reciprocal(const Element& x) {
   if (is_integer(x.dtype)) return {x.dtype, select(abs(x.real) == 1, x.real, 0)};
   if (is_floating(x.dtype)) return {x.dtype, 1 / x.real};
-  const Complex inverse = reciprocal(as_complex(x));
-  return {x.dtype, inverse.real, inverse.imag};
+  return as_element(x.dtype, reciprocal(as_complex(x)));
 }
 
 Element floor(const Element& x) { return to_whole_number(x, scalar::floor); }

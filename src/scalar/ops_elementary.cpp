@@ -13,9 +13,9 @@ TRINE_COMPLEX_MATH(TRINE_REAL_OR_COMPLEX)
 #undef TRINE_REAL_OR_COMPLEX
 
 Element rsqrt(const Element& x) {
-  const Element root = sqrt(x);
   // A driver would merge the two steps into an estimate.
-  return reciprocal({x.dtype, opaque(root.real), root.imag});
+  if (!is_complex(x.dtype)) return {x.dtype, 1 / opaque(sqrt(x.real))};
+  return as_element(x.dtype, one_over(sqrt(as_complex(x))));
 }
 
 Element cbrt(const Element& x) { return {x.dtype, cbrt(x.real)}; }
