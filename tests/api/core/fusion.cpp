@@ -1,0 +1,179 @@
+// What fuses, how often it compiles, and that graphs and their memory stay bounded.
+#include <cmath>
+#include <string>
+
+#include "api/core/checks.hpp"
+
+namespace trine::test {
+namespace {
+
+TRINE_CORE_SUITE(Fusion);
+
+// The number of plans. A GPU may run a reduction's plan in two launches.
+template <class... Tensors>
+int kernels_for(const Tensors&... results) {
+  const std::string text = explain(results...);
+  return text.starts_with("kernel 1 of ") ? std::stoi(text.substr(12)) : 0;
+}
+
+Tensor normal_cdf(const Tensor& d) {
+  const Tensor k = 1.0 / (1.0 + 0.2316419 * abs(d));
+  const Tensor polynomial =
+      k * (0.3193815 + k * (-0.3565638 + k * (1.781478 + k * (-1.821256 + k * 1.330274))));
+  const Tensor tail = 0.3989423 * exp(-0.5 * d * d) * polynomial;
+  return where(d > 0.0, 1.0 - tail, tail);
+}
+
+TEST_P(Fusion, AChainWithSeveralResultsIsOneKernel) {
+  const Tensor spot = array({42.0F, 42.0F});
+  const Tensor strike = array({40.0F, 40.0F});
+  const Tensor years = array({0.5F, 0.5F});
+  const Tensor spread = 0.2 * sqrt(years);
+  const Tensor d1 = (log(spot / strike) + 0.12 * years) / spread;
+  const Tensor discounted = strike * exp(-0.1 * years);
+  const Tensor call = spot * normal_cdf(d1) - discounted * normal_cdf(d1 - spread);
+  const Tensor put = call - spot + discounted;
+  const Stats cost = cost_of([&] { eval(call, put); });
+  EXPECT_EQ(cost.launches, 1);
+  EXPECT_EQ(cost.bytes_allocated, 2 * 8);
+  EXPECT_TRUE(holds_only(call, 4.7594, 1e-3));
+  EXPECT_TRUE(holds_only(put, 0.8086, 1e-3));
+}
+
+TEST_P(Fusion, RecordingRunsNothing) {
+  const Tensor x = counting({8, 8});
+  const Stats cost = cost_of([&] {
+    const Tensor y = sum(reshape(exp(permute_dims(x * 2))(_, newaxis, _), {4, 16}), 1);
+    EXPECT_EQ(y.shape(), Shape(4));
+    EXPECT_NE(explain(y), "");
+  });
+  EXPECT_EQ(cost.launches, 0);
+  EXPECT_EQ(cost.bytes_allocated, 0);
+}
+
+TEST_P(Fusion, MapsAndViewsJoinTheReductionThatTheyFeed) {
+  const Tensor x = counting({6, 4});
+  const Tensor y = sqrt(sum(square(permute_dims(x + 1) - x(_, 0)), 0) / 30);
+  EXPECT_EQ(kernels_for(y), 1);
+  EXPECT_TRUE(holds_only(y, 1, 1e-6));
+  EXPECT_EQ(kernels_for(min(x, 1), max(x, 1), argmax(x * 2, 1)), 1);
+  EXPECT_EQ(kernels_for(sum(reshape(x * x, {2, 3, 4}), 1)), 1);
+}
+
+TEST_P(Fusion, ALargeIntermediateIsNeverStored) {
+  constexpr int n = 200;
+  const Tensor points = counting({n, 3});
+  const Tensor offsets = points(newaxis, _, _) - points(_, newaxis, _);
+  const Stats cost = cost_of([&] {
+    for (int pass = 0; pass < 3; ++pass)
+      EXPECT_HOLDS(max(offsets * pass), {}, {pass * 3.0 * (n - 1)});
+  });
+  EXPECT_LT(cost.bytes_allocated, n * n);
+}
+
+TEST_P(Fusion, AStencilTakesOneKernelAStep) {
+  Tensor u = counting({20, 20});
+  const auto step = [&] {
+    const Slice in = slice(1, -1);
+    const Tensor centre = u(in, in);
+    u = centre + 0.25 * (u(slice(2, _), in) + u(slice(_, -2), in) + u(in, slice(2, _)) +
+                         u(in, slice(_, -2)) - 4 * centre);
+  };
+  const Stats cost = cost_of([&] {
+    for (int count = 0; count < 8; ++count) step();
+    eval(u);
+  });
+  EXPECT_EQ(cost.launches, 8);
+  EXPECT_HOLDS(u(0), 4, {168, 169, 170, 171});  // A plane does not diffuse.
+}
+
+TEST_P(Fusion, NumbersAndSizesDoNotRecompile) {
+  const auto run = [](int size, double scale) {
+    EXPECT_HOLDS((counting(size) * scale - 3)(-1), {}, {(size - 1) * scale - 3});
+  };
+  run(4096, 2);
+  const Stats cost = cost_of([&] {
+    for (int k = 2; k < 6; ++k) run(4096 * k, k + 0.5);
+  });
+  EXPECT_EQ(cost.compiles, 0);
+}
+
+TEST_P(Fusion, AValueUsedAgainAndAgainIsKept) {
+  const Tensor x = counting(1000);
+  const Tensor costly = sin(x) * 0 + 1;
+  for (int pass = 0; pass < 3; ++pass) EXPECT_HOLDS(sum(costly * pass), {}, {1000.0 * pass});
+  EXPECT_EQ(kernels_for(costly), 0);
+}
+
+TEST_P(Fusion, ALongLoopRunsInFewKernels) {
+  for (const int read_every : {100, 1 << 30}) {
+    Tensor a = counting(64, int32);
+    Tensor b = a;
+    std::uint32_t p = 63;
+    std::uint32_t q = 63;
+    const Stats cost = cost_of([&] {
+      for (int step = 1; step <= 10000; ++step) {
+        a = a * 3 + b;
+        b = (b ^ a) + step;
+        p = p * 3 + q;
+        q = (q ^ p) + static_cast<std::uint32_t>(step);
+        if (step % read_every == 0) eval(a, b);
+      }
+      eval(a, b);
+    });
+    EXPECT_HOLDS(b(63), {}, {static_cast<double>(static_cast<std::int32_t>(q))});
+    EXPECT_LE(cost.launches, 110);
+    EXPECT_LE(cost.compiles, 6);
+  }
+}
+
+TEST_P(Fusion, AnExpressionMayReadMoreArraysThanAKernelCan) {
+  std::vector<Tensor> parts;
+  parts.reserve(70);
+  for (int k = 0; k < 70; ++k) parts.push_back(array({k, -2 * k}, {.dtype = float32}));
+  Tensor total = parts[0];
+  for (const Tensor& part : parts) total += part;
+  EXPECT_HOLDS(total, 2, {2415, -4830});
+
+  std::vector<Tensor> results;
+  results.reserve(70);
+  for (int k = 0; k < 70; ++k) results.push_back(total + k);
+  eval(results);
+  EXPECT_HOLDS(results[69], 2, {2484, -4761});
+}
+
+TEST_P(Fusion, UnreadResultsDoNotPinTheirInputs) {
+  constexpr std::size_t limit = 8 << 20;
+  const std::vector<float> fresh(1 << 16, 0.5F);
+  set_memory_limit(device(), memory_stats(device()).bytes_in_use + limit);
+  Tensor total = zeros_like(array(fresh));
+  std::vector<Tensor> means;
+  for (int pass = 0; pass < 200; ++pass) {  // 100 MiB in all.
+    total += array(fresh) * 2;
+    means.push_back(mean(array(fresh)));
+  }
+  EXPECT_TRUE(holds_only(total, 200));
+  for (const Tensor& value : means) EXPECT_HOLDS(value, {}, {0.5});
+}
+
+TEST_P(Fusion, TurnedOffItRunsEachOpAsItIsCalled) {
+  set_fusion_enabled(false);
+  const Tensor x = counting(4);
+  Tensor y;
+  EXPECT_EQ(cost_of([&] { y = (x + 1) * 2 - x; }).launches, 3);
+  EXPECT_EQ(kernels_for(y), 0);
+  EXPECT_HOLDS(y, 4, {2, 3, 4, 5});
+}
+
+TEST_P(Fusion, ExplainShowsKernelsReasonsAndSource) {
+  const Tensor x = counting({50, 40});
+  const std::string text = explain(x / sum(exp(x), 0));
+  for (const char* part : {"kernel 2 of 2", "a reduction's result is needed later",
+                           "it was asked for", "exp", "source:"}) {
+    EXPECT_NE(text.find(part), std::string::npos) << part << " is not in\n" << text;
+  }
+  EXPECT_EQ(explain(x), "nothing to run: already evaluated\n");
+}
+
+}  // namespace
+}  // namespace trine::test

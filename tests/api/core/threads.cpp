@@ -1,0 +1,71 @@
+// Sharing tensors between threads. CI runs these under ThreadSanitizer.
+#include <barrier>
+#include <thread>
+
+#include "api/core/checks.hpp"
+
+namespace trine::test {
+namespace {
+
+TRINE_CORE_SUITE(Threads);
+
+constexpr int thread_total = 8;
+
+void in_parallel(const std::function<void(int)>& work) {
+  std::barrier start(thread_total);
+  std::vector<std::jthread> threads;
+  threads.reserve(thread_total);
+  for (int id = 0; id < thread_total; ++id) {
+    threads.emplace_back([&, id] {
+      start.arrive_and_wait();
+      EXPECT_NO_THROW(work(id));
+    });
+  }
+}
+
+TEST_P(Threads, EightReadSharedPendingTensors) {
+  for (int round = 0; round < (device().is_cpu() ? 60 : 6); ++round) {
+    const int n = round % 3 == 0 ? 100000 : 100;  // The larger one is split over the pool.
+    const Tensor base = counting(n, int32) + round;
+    const Tensor parity = base & 1;
+    const Tensor odd_count = sum(parity);
+    const Tensor shifted = base - min(base);
+    in_parallel([&](int id) {
+      for (int turn = 0; turn < 4; ++turn) {
+        switch ((id + turn) % 4) {
+          case 0: EXPECT_HOLDS(odd_count, {}, {n / 2.0}); break;
+          case 1: EXPECT_HOLDS(shifted(-1), {}, {n - 1.0}); break;
+          case 2: EXPECT_HOLDS(max(parity * id + shifted - shifted), {}, {1.0 * id}); break;
+          default: EXPECT_EQ((base.read<int, 1>()(id)), id + round);
+        }
+      }
+    });
+  }
+}
+
+TEST_P(Threads, EachWritesItsOwnCopy) {
+  const Tensor shared = counting(thread_total) * 0;
+  in_parallel([&](int id) {
+    Tensor own = shared;
+    for (int pass = 0; pass < 20; ++pass) own.at(id) += 1;
+    EXPECT_HOLDS(sum(own), {}, {20});
+  });
+  EXPECT_TRUE(holds_only(shared, 0));
+}
+
+TEST_P(Threads, PendingWorkOutlivesItsThreadAndLongChainsInterleave) {
+  const int steps = device().is_cpu() ? 3000 : 300;
+  std::vector<Tensor> results(thread_total);
+  const Tensor start = counting(16, int32);
+  in_parallel([&](int id) {
+    Tensor x = start;
+    for (int step = 0; step < steps; ++step) x += id;
+    results[static_cast<std::size_t>(id)] = x;
+  });
+  for (int id = 0; id < thread_total; ++id) {
+    EXPECT_HOLDS(results[static_cast<std::size_t>(id)](1), {}, {1.0 + steps * id});
+  }
+}
+
+}  // namespace
+}  // namespace trine::test
