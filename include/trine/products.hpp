@@ -1,6 +1,12 @@
 // Products of matrices and vectors.
 #pragma once
 
+#include <cstdint>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
 #include "trine/export.hpp"
 #include "trine/tensor.hpp"
 
@@ -10,5 +16,33 @@ namespace trine {
 /// the left and as a column on the right, and that axis is dropped from the result. 8- and 16-bit
 /// floats accumulate in float32. Throws ValueError for 0-d operands or shapes that do not match.
 TRINE_API Tensor matmul(Tensor a, Tensor b);
+
+// The rest are made of matmul and multiply. Shapes that do not match throw ValueError.
+
+/// Sums over a's last axis and b's last but one (or only one). A 0-d operand scales the other.
+TRINE_API Tensor dot(Tensor a, Tensor b);
+/// Sums over a's last `count` axes and b's first. The result has a's other axes, then b's.
+TRINE_API Tensor tensordot(Tensor a, Tensor b, std::int64_t count = 2);
+/// The same over the listed pairs of axes.
+TRINE_API Tensor tensordot(Tensor a, Tensor b, const Axes& a_axes, const Axes& b_axes);
+/// sum(conj(a) * b) along an axis, which must have one length in both. Other axes broadcast.
+TRINE_API Tensor vecdot(Tensor a, Tensor b, Axis axis = -1);
+/// The matrix of products of the two flattened tensors.
+TRINE_API Tensor outer(Tensor a, Tensor b);
+/// The Kronecker product: a copy of b, scaled, in the place of each element of a.
+TRINE_API Tensor kron(Tensor a, Tensor b);
+/// The Kronecker products of matching columns: (m, k) and (n, k) give (m * n, k). Earlier axes
+/// broadcast.
+TRINE_API Tensor khatri_rao(Tensor a, Tensor b);
+
+/// Einstein summation in NumPy's notation: `einsum("bij,bjk->bik", a, b)`. It takes an ellipsis,
+/// repeated letters and an implicit output. Operands are contracted in pairs, in the order with the
+/// fewest multiplications (for more than ten operands, a greedy one), through matmul.
+TRINE_API Tensor einsum(std::string_view subscripts, std::vector<Tensor> operands);
+template <class... Rest>
+  requires(std::is_convertible_v<Rest, Tensor> && ...)
+Tensor einsum(std::string_view subscripts, Tensor first, Rest&&... rest) {
+  return einsum(subscripts, std::vector<Tensor>{std::move(first), std::forward<Rest>(rest)...});
+}
 
 }  // namespace trine

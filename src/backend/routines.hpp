@@ -38,12 +38,25 @@ struct Compact {
   BufferView mask;
 };
 
+/// Sorts each row of (rows, length), in the order that trine/sorting.hpp describes.
+///
+/// All views are contiguous, `in` with any offset and any dtype. An output with no storage is not
+/// wanted.
+struct Sort {
+  BufferView in;
+  BufferView values;
+  BufferView positions;  ///< int32 or int64: where in its row each sorted value was.
+  bool descending = false;
+  bool stable = false;
+};
+
 /// A device's routines. They call one another through this table, so replacing an entry, as a
 /// vendor library does, takes effect everywhere.
 struct Routines {
   std::function<void(const Matmul&)> matmul;
   std::function<void(const Scan&)> scan;
   std::function<BufferView(const Compact&)> compact;
+  std::function<void(const Sort&)> sort{};
 };
 
 }  // namespace trine::detail

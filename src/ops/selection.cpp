@@ -5,6 +5,7 @@
 
 #include "core/text.hpp"
 #include "ops/map.hpp"
+#include "ops/picks.hpp"
 #include "trine/elementwise.hpp"
 #include "trine/error.hpp"
 #include "trine/reductions.hpp"
@@ -114,25 +115,19 @@ Tensor take(Tensor x, Tensor indices, Axis axis) {
   }
   indices = signed_indices(std::move(indices), extent);
 
-  Shape space;
-  Strides source_strides;
-  Strides index_strides;
-  const auto add_axis = [&](std::int64_t length, std::int64_t in_source, std::int64_t in_indices) {
-    space.push_back(length);
-    source_strides.push_back(in_source);
-    index_strides.push_back(in_indices);
-  };
+  Shape shape;
+  Strides walk;
+  Shape index_shape = indices.shape();
   for (std::size_t k = 0; k < source.shape.size(); ++k) {
-    if (k != along) add_axis(source.shape[k], source.strides[k], 0);
-    for (std::size_t j = 0; k == along && j < indices.shape().size(); ++j) {
-      add_axis(indices.shape()[j], 0, TensorAccess::strides(indices)[j]);
+    for (const std::int64_t length : k == along ? indices.shape() : Shape(source.shape[k])) {
+      shape.push_back(length);
+      walk.push_back(k == along ? 0 : source.strides[k]);
     }
+    if (k > along) index_shape.push_back(1);
   }
-  if (checked_size("take", space) > 0) eval({&x, 1});
-  return Primitive(x.device(), std::move(space), x.dtype())
-      .add(x, source_strides)
-      .add(indices, index_strides)
-      .gather(extent, source.strides[along]);
+  std::vector<Pick> picks;
+  picks.push_back({along, reshape(std::move(indices), index_shape)});
+  return gather("take", std::move(x), std::move(shape), walk, std::move(picks));
 }
 
 Tensor take(Tensor x, Tensor indices) { return take(ravel(std::move(x)), std::move(indices), 0); }

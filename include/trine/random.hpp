@@ -1,0 +1,58 @@
+// Seeded random numbers.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <optional>
+
+#include "trine/creation.hpp"
+#include "trine/export.hpp"
+#include "trine/tensor.hpp"
+
+namespace trine {
+
+struct IntegerOptions {
+  std::optional<DType> dtype{};
+  std::optional<Device> device{};
+  bool endpoint = false;  ///< Whether `high` itself may be drawn.
+};
+
+/// A stream of draws from Philox4x32-10. An element's bits depend only on the seed, the number of
+/// draws before, and its row-major position, so they are the same on every device. Draws are
+/// pending and fuse like any other op. Threads may share a generator; a copy repeats its draws.
+///
+/// The shape and the parameters broadcast together. With a tensor among them, its device and
+/// floating dtype are the defaults. A bad shape or parameter throws ValueError, and a bad dtype
+/// TypeError.
+class TRINE_API Generator {
+ public:
+  explicit Generator(std::uint64_t seed) : seed_(seed) {}
+  Generator(const Generator& other) : seed_(other.seed_), draws_(other.draws_.load()) {}
+  Generator& operator=(const Generator& other) {
+    seed_ = other.seed_;
+    draws_ = other.draws_.load();
+    return *this;
+  }
+  ~Generator() = default;
+
+  /// Uniform from 0 to just under 1, in any floating dtype.
+  Tensor random(const Shape& shape = {}, const TensorOptions& options = {});
+  /// low + (high - low) * random().
+  Tensor uniform(Operand low = 0, Operand high = 1, const Shape& shape = {},
+                 const TensorOptions& options = {});
+  /// Normal with mean 0 and standard deviation 1.
+  Tensor standard_normal(const Shape& shape = {}, const TensorOptions& options = {});
+  /// loc + scale * standard_normal(). A number for scale must not be negative.
+  Tensor normal(Operand loc = 0, Operand scale = 1, const Shape& shape = {},
+                const TensorOptions& options = {});
+
+  /// Uniform integers from low to just under high, by default in int64.
+  Tensor integers(Scalar low, Scalar high, const Shape& shape = {},
+                  const IntegerOptions& options = {});
+
+ private:
+  std::uint64_t seed_;
+  std::atomic<std::uint64_t> draws_{0};
+};
+
+}  // namespace trine

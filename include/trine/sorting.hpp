@@ -1,0 +1,70 @@
+// Order and sets. NaN sorts after every number, -0 equals +0, and complex numbers go by real, then
+// imaginary part, all as in NumPy. Positions are int64, or int32 on a device without it. A bad axis
+// or shape throws ValueError.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "trine/export.hpp"
+#include "trine/tensor.hpp"
+
+namespace trine {
+
+struct SortOptions {
+  bool descending = false;
+  bool stable = false;  ///< Whether equal elements must keep their order, in either direction.
+};
+
+/// x sorted along an axis, or with std::nullopt flattened and sorted.
+TRINE_API Tensor sort(Tensor x, std::optional<Axis> axis = -1, const SortOptions& options = {});
+/// The positions along the axis that sort x.
+TRINE_API Tensor argsort(Tensor x, std::optional<Axis> axis = -1, const SortOptions& options = {});
+
+struct TopKOptions {
+  bool largest = true;
+};
+struct TopK {
+  Tensor values;
+  Tensor indices;
+};
+/// The k largest (or smallest) entries along an axis, the most extreme first, and the lowest
+/// position first among equals. NaN counts as the largest.
+TRINE_API TopK topk(Tensor x, std::int64_t k, Axis axis = -1, const TopKOptions& options = {});
+
+enum class Side : std::uint8_t { left, right };
+struct SearchOptions {
+  Side side = Side::left;          ///< Before or after equal entries.
+  std::optional<Tensor> sorter{};  ///< The positions that sort `sorted`, if it is not in order.
+};
+/// For each value, the position at which inserting it keeps the vector sorted.
+TRINE_API Tensor searchsorted(Tensor sorted, Operand values, const SearchOptions& options = {});
+
+// The unique functions look at the flattened tensor and give its distinct values in rising order.
+// Each NaN is distinct. They wait for the device, to learn the length.
+
+struct UniqueCounts {
+  Tensor values;
+  Tensor counts;
+};
+struct UniqueInverse {
+  Tensor values;
+  Tensor inverse_indices;  ///< Of x's shape: where each element is among the values.
+};
+struct UniqueAll {
+  Tensor values;
+  Tensor indices;  ///< The first position of each value.
+  Tensor inverse_indices;
+  Tensor counts;
+};
+TRINE_API Tensor unique_values(Tensor x);
+TRINE_API UniqueCounts unique_counts(Tensor x);
+TRINE_API UniqueInverse unique_inverse(Tensor x);
+TRINE_API UniqueAll unique_all(Tensor x);
+/// As unique_values, but with at most one NaN, as NumPy's `unique` gives.
+TRINE_API Tensor unique(Tensor x);
+
+/// Whether each element equals one of the candidates, or with `invert` none of them.
+TRINE_API Tensor isin(Operand elements, Operand candidates, bool invert = false);
+
+}  // namespace trine
