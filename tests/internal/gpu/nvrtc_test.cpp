@@ -1,0 +1,128 @@
+// A sample of CUDA kernels goes through the compiler, which needs no GPU.
+#include <gtest/gtest.h>
+
+#include <future>
+#include <optional>
+
+#include "cuda/nvrtc.hpp"
+#include "cuda/printer.hpp"
+#include "gpu/gpu_backend.hpp"
+#include "gpu/lowering/job.hpp"
+#include "plan_cases.hpp"
+#include "stand_in_driver.hpp"
+#include "trine/error.hpp"
+
+namespace trine::detail {
+namespace {
+
+using enum Order;
+
+class CudaSource : public testing::Test {
+ protected:
+  void SetUp() override {
+    try {
+      compiler_.emplace();
+    } catch (const DeviceError& error) {
+      GTEST_SKIP() << error.what();
+    }
+  }
+
+  Backend& backend() { return backend_; }
+
+  void expect_all_to_compile() {
+    ASSERT_FALSE(shaders_.empty());
+    std::vector<std::future<std::string>> binaries;
+    binaries.reserve(shaders_.size());
+    for (const gpu::Shader& shader : shaders_) {
+      binaries.push_back(std::async(
+          std::launch::async, [&] { return compiler_->compile(shader.name, shader.source, 90); }));
+    }
+    for (auto& binary : binaries) EXPECT_NE(binary.get().find("trine_kernel"), std::string::npos);
+  }
+
+ private:
+  static constexpr gpu::Capabilities hopper{.max_workgroup_size = 1024,
+                                            .max_shared_bytes = 49152,
+                                            .max_groups = {0x7FFFFFFF, 65535, 65535},
+                                            .max_bindings = 64,
+                                            .subgroup_size = 32};
+
+  std::optional<cuda::Nvrtc> compiler_;
+  std::vector<gpu::Shader> shaders_;
+  gpu::GpuBackend backend_{"cuda", std::make_unique<RecordingDriver>(hopper, shaders_),
+                           cuda::dialect()};
+};
+
+// Whether the op takes operands that are all of this dtype, as they are.
+bool takes(const OpInfo& op, DType dtype) {
+  const bool is_inexact = kind_of(dtype) >= Kind::floating;
+  if (op.domain == Domain::bits && is_inexact) return false;
+  if (op.domain == Domain::real && is_complex(dtype)) return false;
+  switch (op.promotion) {
+    case Promotion::common:
+    case Promotion::bool_as_int8: return true;
+    case Promotion::truth: return false;
+    case Promotion::complex_part: return dtype == float32 || dtype == float64;
+    default: return is_inexact;
+  }
+}
+
+DType result_of(const OpInfo& op, DType dtype) {
+  switch (op.result) {
+    case Result::boolean: return bool_;
+    case Result::real: return real_dtype(dtype);
+    case Result::complex: return dtype == float32 ? complex64 : complex128;
+    default: return dtype;
+  }
+}
+
+// One kernel that adds up every op on the dtype, and a cast to every other dtype.
+void run_every_op(Backend& backend, DType dtype) {
+  std::mt19937 random(0);
+  const HostArray in(backend, dtype, {8}, contiguous, random);
+  const HostArray out(backend, dtype, {8}, contiguous, random);
+  gpu::Job job({8}, 1);
+  const auto x = job.add({.kind = StepKind::load, .dtype = dtype}, in.argument());
+  const auto y = job.constant(2, dtype);
+  auto total = x;
+  const auto include = [&](gpu::Job::Position result) {
+    total = job.map(Op::add, dtype, {total, job.map(Op::cast, dtype, {result})});
+  };
+  for (std::size_t i = 0; i < op_table.size(); ++i) {
+    const OpInfo& op = op_table[i];
+    if (static_cast<Op>(i) == Op::where || !takes(op, dtype)) continue;
+    include(job.add({.dtype = result_of(op, dtype),
+                     .op = static_cast<Op>(i),
+                     .operand_count = op.arity,
+                     .operands = {x, y, y}}));
+  }
+  for (const DType other : all_dtypes) include(job.map(Op::cast, other, {x}));
+  job.add({.kind = StepKind::store, .dtype = dtype}, out.argument(), {total});
+  job.run(backend);
+}
+
+TEST_F(CudaSource, EveryOpCompiles) {
+  for (const DType dtype : {int32, uint64, float32, float64}) run_every_op(backend(), dtype);
+  expect_all_to_compile();
+}
+
+TEST_F(CudaSource, EveryTraversalCompiles) {
+  run_map(backend(), {uint8, {100}});
+  run_map(backend(), {float16, {37, 48}, 0, same_rows, same_columns});
+  run_map(backend(), {complex128, {67, 80}, 0, transposed, contiguous, stepped});
+  run_reduction(backend(), {float32, {100'000}});
+  run_reduction(backend(), {bfloat16, {64, 9}, 1, transposed, transposed});
+  run_reduction(backend(), {int64, {50, 3}, 1});
+  run_gather(backend(), {float8_e4m3, {33, 48}, 9, flipped, same_columns});
+  expect_all_to_compile();
+}
+
+TEST_F(CudaSource, PortableRoutinesCompile) {
+  const auto cube = [&](DType dtype) { return backend().allocate(dtype, {2, 128, 128}); };
+  backend().routines().matmul({cube(float32), cube(float32), cube(float32)});
+  backend().routines().scan({Reduction::sum, cube(int64), cube(int64)});
+  expect_all_to_compile();
+}
+
+}  // namespace
+}  // namespace trine::detail
