@@ -190,7 +190,12 @@ class TileWriter {
       // The next panels are on their way while these are multiplied.
       next_a.set(a.fetch(start + steps));
       next_b.set(b.fetch(start + steps));
-      multiply_panels(a, b, steps, sums);
+      const auto multiply = [&](Value step) { multiply_step(a, b, step, sums); };
+      if (kernel_.is_unrolled) {
+        for (std::uint32_t step = 0; step < steps; ++step) multiply(builder_.u32(step));
+      } else {
+        builder_.for_loop(zero, min(depth_ - start, steps), multiply);
+      }
       builder_.barrier();
     });
     store(a, b, sums.get());
@@ -237,22 +242,15 @@ class TileWriter {
     a_.place = pair / across * 2U + (builder_.thread() & 1U);
   }
 
-  void multiply_panels(const Panel& a, const Panel& b, std::uint32_t steps,
-                       const Variable<Elements>& sums) {
-    const auto run_steps = [&](Value first, std::uint32_t count) {
-      Elements running = sums.get();
-      for (std::uint32_t step = 0; step < count; ++step) {
-        const Elements column = a.sliver(first + step, side_);
-        const Elements row = b.sliver(first + step, side_);
-        for (std::uint32_t i = 0; i < running.size(); ++i) {
-          running[i] = add_product(running[i], column[i / side_], row[i % side_]);
-        }
-      }
-      sums.set(running);
-    };
-    if (kernel_.is_unrolled) return run_steps(builder_.u32(0), steps);
-    builder_.for_loop(builder_.u32(0), builder_.u32(steps),
-                      [&](Value step) { run_steps(step, 1); });
+  void multiply_step(const Panel& a, const Panel& b, Value step,
+                     const Variable<Elements>& sums) const {
+    const Elements column = a.sliver(step, side_);
+    const Elements row = b.sliver(step, side_);
+    Elements running = sums.get();
+    for (std::uint32_t i = 0; i < running.size(); ++i) {
+      running[i] = add_product(running[i], column[i / side_], row[i % side_]);
+    }
+    sums.set(running);
   }
 
   void store(const Panel& a, const Panel& b, const Elements& sums) {
