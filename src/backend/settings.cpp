@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdlib>
+#include <fstream>
 #include <thread>
 
 #ifdef __linux__
@@ -16,7 +17,19 @@ namespace trine::detail {
 
 namespace {
 
-int usable_cores() {
+// The cores' worth of time that a container may use, by cgroup version 2 or 1.
+int core_quota() {
+  std::int64_t quota = 0;
+  std::int64_t period = 0;
+  if (!(std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period)) {
+    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_quota_us") >> quota;
+    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_period_us") >> period;
+  }
+  if (quota <= 0 || period <= 0) return max_thread_count;
+  return static_cast<int>(std::min<std::int64_t>((quota + period - 1) / period, max_thread_count));
+}
+
+int allowed_cores() {
 #ifdef __linux__
   cpu_set_t cores;
   if (sched_getaffinity(0, sizeof(cores), &cores) == 0) return CPU_COUNT(&cores);
@@ -26,7 +39,7 @@ int usable_cores() {
 
 int initial_thread_count() {
   const std::string_view text = environment("TRINE_THREADS");
-  if (text.empty()) return std::clamp(usable_cores(), 1, max_thread_count);
+  if (text.empty()) return usable_cores();
   int count = 0;
   const char* end = text.data() + text.size();
   if (std::from_chars(text.data(), end, count).ptr != end || count < 1 ||
@@ -44,6 +57,8 @@ bool is_on(const char* variable) {
 }
 
 }  // namespace
+
+int usable_cores() { return std::clamp(allowed_cores(), 1, core_quota()); }
 
 std::string_view environment(const char* name) {
   const char* value = std::getenv(name);

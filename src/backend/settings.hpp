@@ -19,6 +19,9 @@ struct Settings {
 /// Read from the environment at first use. Throws ValueError for a value that makes no sense.
 Settings& settings();
 
+/// The cores that the process may run on, or its control group's share of them if that is less.
+int usable_cores();
+
 /// An environment variable's value; empty if it is not set.
 std::string_view environment(const char* name);
 
