@@ -1,6 +1,7 @@
 #include <array>
 
 #include "backend/registry.hpp"
+#include "cpu/platform.hpp"
 #include "cuda/platform.hpp"
 #include "webgpu/platform.hpp"
 
@@ -8,7 +9,7 @@ namespace trine::detail {
 
 std::span<const Platform> platforms() {
   static const std::array list{
-      Platform{"cpu", [] { return 0; }, nullptr},
+      cpu::platform(),
       cuda::platform(),
       webgpu::platform(),
   };

@@ -1,0 +1,69 @@
+#include "cpu/code.hpp"
+
+#include <algorithm>
+
+#include "core/text.hpp"
+
+namespace trine::detail::cpu {
+
+namespace {
+
+bool has_loop(scalar::Opcode opcode, scalar::Type type) {
+  return find_elementary(opcode, type) != nullptr || find_arithmetic(opcode, type, type) != nullptr;
+}
+
+std::string describe(const Access& access) {
+  const char* part = access.part == 0 ? ".real" : ".imag";
+  return concat("array ", access.slot, access.parts == 2 ? part : "");
+}
+
+std::string describe(const Instruction& instruction) {
+  std::string operands;
+  for (const Register operand : instruction.operands) {
+    if (operand != 0) operands += concat(operands.empty() ? "r" : ", r", operand);
+  }
+  const std::string result = concat('r', instruction.result, ": ", name(instruction.type), " = ");
+  const std::string array = describe(instruction.access);
+  switch (instruction.action) {
+    case Action::load: return concat(result, "load ", array);
+    case Action::number: return concat(result, "number ", array);
+    case Action::gather: return concat(result, "gather ", array, " at ", operands);
+    case Action::store: return concat("store ", operands, " to ", array);
+    case Action::fault: return concat("fault if ", operands);
+    case Action::jump: return concat("go to ", instruction.result);
+    case Action::jump_unless: return concat("go to ", instruction.result, " unless any ", operands);
+    default: return concat(result, name(instruction.opcode), '(', operands, ')');
+  }
+}
+
+}  // namespace
+
+Source::Source() : builder({.has = has_loop}) {}
+
+scalar::Value Source::emit(Action action, scalar::Type type, Access access,
+                           std::initializer_list<scalar::Value> operands) {
+  externals.push_back({action, access});
+  return builder.emit(scalar::Opcode::external, type, operands, externals.size() - 1);
+}
+
+std::int64_t Code::capacity() const {
+  constexpr std::int64_t cache_bytes = 24 << 10;
+  constexpr std::int64_t step = 192;
+  const std::int64_t fits = cache_bytes / (width * std::max<std::int64_t>(temporaries, 1));
+  return std::clamp<std::int64_t>(fits / step, 2, 16) * step;
+}
+
+std::string to_string(const Code& code) {
+  std::string text;
+  if (code.literals.size() > 1)
+    text += concat("r1 to r", code.literals.size() - 1, " are literals\n");
+  for (const Instruction& constant : code.constants) {
+    text += concat('r', constant.result, " is constant ", constant.access.slot, '\n');
+  }
+  for (std::size_t position = 0; position < code.instructions.size(); ++position) {
+    text += concat(position, "  ", describe(code.instructions[position]), '\n');
+  }
+  return text;
+}
+
+}  // namespace trine::detail::cpu

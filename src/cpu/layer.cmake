@@ -1,0 +1,19 @@
+find_package(hwy 1.4 REQUIRED)
+find_package(sleef REQUIRED)
+target_link_libraries(trine_cpu PRIVATE hwy::hwy)
+target_link_libraries(trine_internal INTERFACE hwy::hwy sleef::sleef)
+
+# A private copy of OpenBLAS keeps trine's thread settings from any other copy in the process.
+find_library(TRINE_OPENBLAS_LIBRARY NAMES libopenblas.a openblas REQUIRED)
+find_path(TRINE_OPENBLAS_INCLUDE_DIR openblas_config.h PATH_SUFFIXES openblas REQUIRED)
+target_include_directories(trine_cpu SYSTEM PRIVATE ${TRINE_OPENBLAS_INCLUDE_DIR})
+target_link_libraries(trine_internal INTERFACE ${TRINE_OPENBLAS_LIBRARY})
+if(TRINE_OPENBLAS_LIBRARY MATCHES "\\.a$" AND NOT APPLE)
+  get_filename_component(archive ${TRINE_OPENBLAS_LIBRARY} NAME)
+  target_link_options(trine_internal INTERFACE LINKER:--exclude-libs,${archive})
+endif()
+
+# Instrumented loops are slow to compile, and AVX-512's come from the same source as the others.
+if(TRINE_SANITIZE)
+  target_compile_definitions(trine_cpu PRIVATE TRINE_WITHOUT_AVX512)
+endif()

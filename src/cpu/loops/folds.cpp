@@ -1,0 +1,196 @@
+// The loops that reduce a tile along one axis.
+#include <array>
+#include <limits>
+
+#include "cpu/loops/targets.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/loops/folds.cpp"
+#include <hwy/foreach_target.h>
+
+#include "cpu/loops/lanes-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace trine::detail::cpu::HWY_NAMESPACE {
+namespace {
+
+template <class T, class Combine>
+constexpr T identity() {
+  using Range = std::numeric_limits<T>;
+  if constexpr (std::is_same_v<Combine, Add>) return 0;
+  if constexpr (std::is_same_v<Combine, Multiply>) return 1;
+  if constexpr (std::is_same_v<Combine, Min>) return Range::max();
+  if constexpr (std::is_same_v<Combine, Max>) return Range::lowest();
+  if constexpr (std::is_same_v<Combine, Maximum>) return static_cast<T>(0 - Range::infinity());
+  return Range::infinity();
+}
+
+// The elements are combined in short runs, and then the runs, which keeps a sum's error small.
+template <class T, class Combine>
+struct Folder {
+  using V = Vector<T>;
+  static constexpr std::int64_t length = lanes<T>;
+  static constexpr std::int64_t run_of_rows = 8;
+  static constexpr std::int64_t run_of_columns = 64 * length;
+
+  static HWY_INLINE V start() { return hn::Set(Tag<T>(), identity<T, Combine>()); }
+  static HWY_INLINE V load(const T* from) { return hn::LoadU(Tag<T>(), from); }
+  static HWY_INLINE V load(const T* from, std::int64_t count) {
+    return hn::LoadNOr(start(), Tag<T>(), from, static_cast<std::size_t>(count));
+  }
+  template <class Any>
+  static HWY_INLINE Any combine(Any a, Any b) {
+    return Combine()(hn::DFromV<Any>(), a, b);
+  }
+
+  template <class Any>
+  static HWY_INLINE auto fold_lanes(Any values) {
+    if constexpr (hn::MaxLanes(hn::DFromV<Any>()) == 1) {
+      return values;
+    } else {
+      const hn::Half<hn::DFromV<Any>> half;
+      return fold_lanes(combine(hn::LowerHalf(half, values), hn::UpperHalf(half, values)));
+    }
+  }
+
+  // `count` is a positive multiple of four vectors.
+  static HWY_INLINE V fold_run(const T* from, std::int64_t count) {
+    V a = load(from);
+    V b = load(from + length);
+    V c = load(from + 2 * length);
+    V e = load(from + 3 * length);
+    for (const T* next = from + 4 * length; next != from + count; next += 4 * length) {
+      a = combine(a, load(next));
+      b = combine(b, load(next + length));
+      c = combine(c, load(next + 2 * length));
+      e = combine(e, load(next + 3 * length));
+    }
+    return combine(combine(a, b), combine(c, e));
+  }
+
+  static void each_row(std::byte* bytes, const Window& values, Tile tile, bool onto) {
+    T* results = elements<T>(bytes);
+    const std::int64_t in_runs = tile.columns & -(4 * length);
+    const std::int64_t in_vectors = tile.columns & -length;
+    const hn::CappedTag<T, 1> one;
+    for (std::int64_t row = 0; row < tile.rows; ++row) {
+      const T* from = elements<T>(values.address) + row * values.row_stride;
+      V total = start();
+      for (std::int64_t i = 0; i < in_runs; i += run_of_columns) {
+        total = combine(total, fold_run(from + i, std::min(run_of_columns, in_runs - i)));
+      }
+      for (std::int64_t i = in_runs; i < in_vectors; i += length)
+        total = combine(total, load(from + i));
+      if (in_vectors < tile.columns) {
+        total = combine(total, load(from + in_vectors, tile.columns - in_vectors));
+      }
+      const auto result = fold_lanes(total);
+      hn::StoreU(onto ? combine(hn::LoadU(one, results + row), result) : result, one,
+                 results + row);
+    }
+  }
+
+  static HWY_INLINE void finish(V total, T* results, bool onto) {
+    hn::StoreU(combine(onto ? load(results) : start(), total), Tag<T>(), results);
+  }
+
+  static void fold_down(T* results, const T* from, std::int64_t stride, Tile tile, bool onto) {
+    std::int64_t i = 0;
+    for (; i + 2 * length <= tile.columns; i += 2 * length) {
+      V a = load(from + i);
+      V b = load(from + i + length);
+      for (std::int64_t row = 1; row < tile.rows; ++row) {
+        a = combine(a, load(from + row * stride + i));
+        b = combine(b, load(from + row * stride + i + length));
+      }
+      finish(a, results + i, onto);
+      finish(b, results + i + length, onto);
+    }
+    for (; i < tile.columns; i += length) {
+      const std::int64_t count = std::min(length, tile.columns - i);
+      V total = load(from + i, count);
+      for (std::int64_t row = 1; row < tile.rows; ++row) {
+        total = combine(total, load(from + row * stride + i, count));
+      }
+      finish(total, results + i, onto);
+    }
+  }
+
+  static void fold_in_runs(T* results, const T* from, std::int64_t stride, Tile tile, bool onto) {
+    for (std::int64_t row = 0; row < tile.rows; row += run_of_rows) {
+      fold_down(results, from + row * stride, stride,
+                {std::min(run_of_rows, tile.rows - row), tile.columns}, onto || row > 0);
+    }
+  }
+
+  // The results need room for a whole number of vectors.
+  static void each_column(std::byte* bytes, const Window& values, Tile tile, bool onto) {
+    T* results = elements<T>(bytes);
+    const T* from = elements<T>(values.address);
+    // Narrow packed rows are taken several at a time, so that they fill the vectors.
+    constexpr std::int64_t group = 2 * length;
+    constexpr std::int64_t narrow = 32;
+    if (tile.columns < narrow && values.row_stride == tile.columns && tile.rows >= 4 * group) {
+      std::array<T, group * narrow> groups;
+      const Tile wide{tile.rows / group, tile.columns * group};
+      fold_in_runs(groups.data(), from, wide.columns, wide, false);
+      fold_in_runs(results, groups.data(), tile.columns, {group, tile.columns}, onto);
+      from += wide.size();
+      tile.rows %= group;
+      onto = true;
+    }
+    fold_in_runs(results, from, values.row_stride, tile, onto);
+  }
+};
+
+template <class T>
+std::int64_t search(const std::byte* bytes, std::int64_t columns, const std::byte* wanted) {
+  const Tag<T> d;
+  const T* row = elements<T>(bytes);
+  const auto best = hn::Set(d, *elements<T>(wanted));
+  // A row with a NaN has that as its extreme.
+  const auto first_match = [&](Vector<T> values) HWY_ATTR {
+    if constexpr (std::is_integral_v<T>) {
+      return hn::FindFirstTrue(d, hn::Eq(values, best));
+    } else {
+      return hn::FindFirstTrue(d, hn::Or(hn::Eq(values, best), hn::IsNaN(values)));
+    }
+  };
+  std::int64_t i = 0;
+  for (; i + lanes<T> < columns; i += lanes<T>) {
+    if (const auto lane = first_match(hn::LoadU(d, row + i)); lane >= 0) return i + lane;
+  }
+  return i + first_match(hn::LoadN(d, row + i, static_cast<std::size_t>(columns - i)));
+}
+
+template <class T, class Combine>
+constexpr Folds folds_of{Folder<T, Combine>::each_row, Folder<T, Combine>::each_column,
+                         search<Wrapping<T>>};
+
+Folds folds(Reduction reduction, scalar::Type type) {
+  return visit_type(type, [&]<class T>(T) {
+    constexpr bool has_nan = std::is_floating_point_v<T>;
+    switch (reduction) {
+      case Reduction::sum: return folds_of<Wrapping<T>, Add>;
+      case Reduction::prod: return folds_of<Wrapping<T>, Multiply>;
+      case Reduction::max: return folds_of<T, std::conditional_t<has_nan, Maximum, Max>>;
+      default: return folds_of<T, std::conditional_t<has_nan, Minimum, Min>>;
+    }
+  });
+}
+
+}  // namespace
+}  // namespace trine::detail::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace trine::detail::cpu {
+
+HWY_EXPORT(folds);
+
+Folds find_folds(Reduction reduction, scalar::Type type) {
+  return HWY_DYNAMIC_DISPATCH(folds)(reduction, type);
+}
+
+}  // namespace trine::detail::cpu
+#endif

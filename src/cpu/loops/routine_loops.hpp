@@ -1,0 +1,43 @@
+// The vector loops of matmul, scan and compact.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "cpu/loops/loops.hpp"
+
+namespace trine::detail::cpu {
+
+/// out = a @ b for a (m, k) and b (k, n). out's column stride is 1, and one of each operand's
+/// strides is 1.
+struct Product {
+  Window out;
+  Window a;
+  Window b;
+  std::int64_t m;
+  std::int64_t n;
+  std::int64_t k;
+  bool onto = false;  ///< Whether to add to what is in `out`.
+};
+using Multiplier = void (*)(const Product& product);
+/// For integers of any size, and for small matrices of floats.
+Multiplier find_multiplier(scalar::Type type);
+
+/// For tiles of real numbers, with `stride` between their rows. A complex number is two columns.
+struct Scanner {
+  /// The running totals down each column.
+  void (*scan)(std::byte* out, const std::byte* in, std::int64_t stride, Tile tile);
+  /// Combines a row of earlier totals into every row.
+  void (*carry)(std::byte* out, const std::byte* totals, std::int64_t stride, Tile tile);
+};
+Scanner find_scanner(Reduction reduction, scalar::Type type, bool is_complex);
+
+struct Compactor {
+  std::int64_t (*count)(const std::uint8_t* mask, std::int64_t length);
+  /// Copies the first `count` values whose mask byte is nonzero, and writes nothing past them.
+  void (*copy)(std::byte* out, const std::byte* values, const std::uint8_t* mask,
+               std::int64_t count);
+};
+Compactor find_compactor(std::size_t itemsize);
+
+}  // namespace trine::detail::cpu

@@ -1,0 +1,112 @@
+#include "cpu/platform.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <fstream>
+
+#include "core/text.hpp"
+#include "cpu/kernels.hpp"
+#include "cpu/parallel.hpp"
+#include "cpu/routines/blas.hpp"
+#include "cpu/routines/routines.hpp"
+#include "cpu/scratch.hpp"
+
+namespace trine::detail::cpu {
+
+namespace {
+
+class HostMemory final : public MemorySource {
+ public:
+  void* acquire(std::size_t bytes) override {
+    // Huge pages make first touches and strided walks several times cheaper.
+    constexpr std::size_t huge_page = std::size_t{2} << 20U;
+    const bool is_large = bytes >= 2 * huge_page;
+    void* block = nullptr;
+    if (bytes > most_ || posix_memalign(&block, is_large ? huge_page : cache_line, bytes) != 0)
+      return nullptr;
+#ifdef MADV_HUGEPAGE
+    if (is_large) madvise(block, bytes, MADV_HUGEPAGE);
+#endif
+    return block;
+  }
+
+  void release(void* handle, std::size_t /*bytes*/) noexcept override { std::free(handle); }
+
+  static std::size_t installed() {
+    return static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) *
+           static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  }
+
+ private:
+  // A system that overcommits would grant more, and kill the process when it is written. The factor
+  // leaves room for swap.
+  std::size_t most_ = 4 * installed();
+};
+
+std::string processor_name() {
+  std::ifstream file("/proc/cpuinfo");
+  for (std::string line; std::getline(file, line);) {
+    const std::size_t colon = line.find(": ");
+    if (line.starts_with("model name") && colon != std::string::npos) return line.substr(colon + 2);
+  }
+  return "CPU";
+}
+
+DeviceProperties describe_machine() {
+  return {.name = processor_name(),
+          .description = concat(instruction_set(), ", ", describe_blas()),
+          .memory_bytes = HostMemory::installed()};
+}
+
+void copy(void* destination, const void* source, std::size_t bytes) {
+  constexpr std::int64_t grain = 256 << 10;
+  parallel_for(static_cast<std::int64_t>(bytes), grain, [&](std::int64_t begin, std::int64_t end) {
+    std::memcpy(static_cast<std::byte*>(destination) + begin,
+                static_cast<const std::byte*>(source) + begin,
+                static_cast<std::size_t>(end - begin));
+  });
+}
+
+class CpuBackend final : public Backend {
+ public:
+  CpuBackend(Device device, MemorySource& memory)
+      : Backend(device, describe_machine(), {.max_argument_bytes = SIZE_MAX}, memory) {
+    routines() = {
+        .matmul = [this](const Matmul& arguments) { matmul(*this, arguments); },
+        .scan = scan,
+        .compact = [this](const Compact& arguments) { return compact(*this, arguments); }};
+  }
+
+  void synchronize() override {}
+
+ private:
+  std::unique_ptr<Kernel> prepare(const Plan& plan) override {
+    return plan.reduces() ? make_reduce_kernel(plan) : make_map_kernel(plan);
+  }
+
+  void write(Storage& destination, const void* source, std::size_t bytes) override {
+    copy(destination.handle(), source, bytes);
+  }
+
+  void read(const Storage& source, std::size_t offset, void* destination,
+            std::size_t bytes) override {
+    copy(destination, static_cast<const std::byte*>(source.handle()) + offset, bytes);
+  }
+};
+
+std::unique_ptr<Backend> open_device(Device device) {
+  // Like the back end, it is never destroyed.
+  static auto* const memory = new HostMemory;
+  return std::make_unique<CpuBackend>(device, *memory);
+}
+
+}  // namespace
+
+Platform platform() {
+  return {"cpu", [] { return 1; }, open_device};
+}
+
+}  // namespace trine::detail::cpu

@@ -1,0 +1,89 @@
+#include "cpu/routines/blas.hpp"
+
+#include <cblas.h>
+
+#include <complex>
+#include <string_view>
+
+#include "core/text.hpp"
+
+namespace trine::detail::cpu {
+
+namespace {
+
+// A matrix as the BLAS takes it. The stride along an axis of length 1 may be anything.
+struct Described {
+  Described(const Window& window, std::int64_t rows, std::int64_t columns)
+      : is_transposed(columns > 1 && window.column_stride != 1),
+        stored_rows(static_cast<blasint>(is_transposed ? columns : rows)),
+        stored_columns(static_cast<blasint>(is_transposed ? rows : columns)),
+        leading(stored_rows == 1 ? stored_columns
+                                 : static_cast<blasint>(is_transposed ? window.column_stride
+                                                                      : window.row_stride)) {}
+
+  CBLAS_TRANSPOSE flag(bool flip = false) const {
+    return is_transposed != flip ? CblasTrans : CblasNoTrans;
+  }
+
+  bool is_transposed;
+  blasint stored_rows;
+  blasint stored_columns;
+  blasint leading;
+};
+
+blasint step(std::int64_t stride, std::int64_t length) {
+  return length == 1 ? 1 : static_cast<blasint>(stride);
+}
+
+// The BLAS takes a complex factor by its address.
+template <class T>
+auto factor(const T& value) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return value;
+  } else {
+    return &value;
+  }
+}
+
+template <class T, auto Gemm, auto Gemv>
+void multiply(const Product& product) {
+  const auto& [out, a, b, m, n, k, onto] = product;
+  const auto data = [](const Window& window) { return reinterpret_cast<T*>(window.address); };
+  const T one = 1;
+  const T keep = onto ? 1 : 0;
+  const Described left(a, m, k);
+  const Described right(b, k, n);
+  if (n == 1) {
+    Gemv(CblasRowMajor, left.flag(), left.stored_rows, left.stored_columns, factor(one), data(a),
+         left.leading, data(b), step(b.row_stride, k), factor(keep), data(out),
+         step(out.row_stride, m));
+  } else if (m == 1) {
+    Gemv(CblasRowMajor, right.flag(true), right.stored_rows, right.stored_columns, factor(one),
+         data(b), right.leading, data(a), step(a.column_stride, k), factor(keep), data(out), 1);
+  } else {
+    Gemm(CblasRowMajor, left.flag(), right.flag(), static_cast<blasint>(m), static_cast<blasint>(n),
+         static_cast<blasint>(k), factor(one), data(a), left.leading, data(b), right.leading,
+         factor(keep), data(out), static_cast<blasint>(out.row_stride));
+  }
+}
+
+}  // namespace
+
+Multiplier find_blas_multiplier(DType dtype) {
+  // trine's pool does the threading.
+  [[maybe_unused]] static const bool is_serial = (openblas_set_num_threads(1), true);
+  switch (dtype) {
+    case float32: return multiply<float, cblas_sgemm, cblas_sgemv>;
+    case float64: return multiply<double, cblas_dgemm, cblas_dgemv>;
+    case complex64: return multiply<std::complex<float>, cblas_cgemm, cblas_cgemv>;
+    default: return multiply<std::complex<double>, cblas_zgemm, cblas_zgemv>;
+  }
+}
+
+std::string describe_blas() {
+  const std::string_view configuration = openblas_get_config();
+  const std::size_t version_end = configuration.find(' ', configuration.find(' ') + 1);
+  return concat(configuration.substr(0, version_end), " (", openblas_get_corename(), ')');
+}
+
+}  // namespace trine::detail::cpu

@@ -1,0 +1,239 @@
+// Cuts matrix products into blocks, which the pool's threads multiply one by one. The cuts depend
+// on the shapes and on the machine's cores, never on the thread count, and so do the results.
+#include <cstring>
+
+#include "backend/settings.hpp"
+#include "cpu/loops/routine_loops.hpp"
+#include "cpu/parallel.hpp"
+#include "cpu/routines/blas.hpp"
+#include "cpu/routines/routines.hpp"
+#include "cpu/scratch.hpp"
+#include "scalar/element.hpp"
+
+namespace trine::detail::cpu {
+
+namespace {
+
+void convert(Backend& backend, const BufferView& to, const BufferView& from) {
+  const Plan plan{{{.kind = StepKind::load, .dtype = from.dtype},
+                   {.kind = StepKind::map, .dtype = to.dtype, .op = Op::cast, .operand_count = 1},
+                   {.kind = StepKind::store,
+                    .dtype = to.dtype,
+                    .operand_count = 1,
+                    .slot = 1,
+                    .operands = {1}}}};
+  Launch launch{
+      to.shape,
+      to.shape.size(),
+      {{from.storage.get(), from.offset, from.strides}, {to.storage.get(), to.offset, to.strides}},
+      {}};
+  launch.simplify();
+  backend.run(plan, launch);
+}
+
+// A copy in the wide dtype, with the same broadcasts and the same order within a matrix.
+BufferView widen(Backend& backend, BufferView narrow) {
+  const Shape shape = narrow.shape;
+  const std::size_t last = shape.size() - 1;
+  const bool is_transposed = narrow.strides[last] != 1;
+  if (is_transposed) {
+    std::swap(narrow.shape[last], narrow.shape[last - 1]);
+    std::swap(narrow.strides[last], narrow.strides[last - 1]);
+  }
+  for (std::size_t axis = 0; axis + 1 < last; ++axis) {
+    if (narrow.strides[axis] == 0) narrow.shape[axis] = 1;
+  }
+  BufferView wide = backend.allocate(wide_dtype(narrow.dtype), narrow.shape);
+  convert(backend, wide, narrow);
+  for (std::size_t axis = 0; axis + 1 < last; ++axis) {
+    if (narrow.strides[axis] == 0) wide.strides[axis] = 0;
+  }
+  if (is_transposed) std::swap(wide.strides[last], wide.strides[last - 1]);
+  wide.shape = shape;
+  return wide;
+}
+
+Window first_matrix(const BufferView& view) {
+  const std::size_t last = view.shape.size() - 1;
+  return {view.address(), view.strides[last - 1], view.strides[last]};
+}
+
+class Multiplication {
+ public:
+  explicit Multiplication(const Matmul& matmul)
+      : matmul_(matmul),
+        size_(static_cast<std::int64_t>(itemsize(matmul.out.dtype))),
+        batch_axes_(matmul.out.shape.size() - 2),
+        whole_{first_matrix(matmul.out),      first_matrix(matmul.a),  first_matrix(matmul.b),
+               matmul.out.shape[batch_axes_], matmul.out.shape.back(), matmul.a.shape.back()} {
+    whole_.out = {whole_.out.address, whole_.n, 1};
+    join_batches_to_rows();
+    for (std::size_t axis = 0; axis < batch_axes_; ++axis) batches_ *= matmul.out.shape[axis];
+    choose_multiplier();
+    choose_blocks();
+  }
+
+  void run(Backend& backend) const {
+    if (slices_ == 1) {
+      multiply_into(whole_.out.address);
+      return;
+    }
+    const std::int64_t reals = matmul_.out.size() * (is_complex(matmul_.out.dtype) ? 2 : 1);
+    const BufferView partials = backend.allocate(matmul_.out.dtype, {slices_, matmul_.out.size()});
+    multiply_into(partials.address());
+    Scratch scratch;
+    std::byte* totals = scratch.take((matmul_.out.size() + granule) * size_);
+    find_folds(Reduction::sum, scalar::register_type(matmul_.out.dtype))
+        .each_column(totals, {partials.address(), reals, 1}, {slices_, reals}, false);
+    std::memcpy(whole_.out.address, totals, static_cast<std::size_t>(matmul_.out.size() * size_));
+  }
+
+ private:
+  // Matrices that lie one under another and share their b are one tall matrix.
+  void join_batches_to_rows() {
+    for (; batch_axes_ > 0 && whole_.a.column_stride == 1; --batch_axes_) {
+      const std::size_t axis = batch_axes_ - 1;
+      if (matmul_.out.shape[axis] == 1) continue;
+      const std::int64_t stride = matmul_.a.strides[axis];
+      const bool continues =
+          whole_.m == 1 ? stride >= whole_.k : stride == whole_.m * whole_.a.row_stride;
+      if (matmul_.b.strides[axis] != 0 || !continues) return;
+      whole_.a.row_stride = stride / whole_.m;
+      whole_.m *= matmul_.out.shape[axis];
+    }
+  }
+
+  // Below these sizes a call to OpenBLAS costs more than the product.
+  void choose_multiplier() {
+    const DType dtype = matmul_.out.dtype;
+    const double most = whole_.b.column_stride == 1 ? 2048 : 256;
+    const bool is_own = is_integer(dtype) ||
+                        (!is_complex(dtype) && operations(whole_.m, whole_.n, whole_.k) <= most);
+    multiplier_ =
+        is_own ? find_multiplier(scalar::register_type(dtype)) : find_blas_multiplier(dtype);
+  }
+
+  static double operations(std::int64_t m, std::int64_t n, std::int64_t k) {
+    return static_cast<double>(m) * static_cast<double>(n) * static_cast<double>(k);
+  }
+
+  double block_cycles() const {
+    const double moved = operations(rows_ + columns_, 1, depth_) + operations(rows_, columns_, 1);
+    return 30 +
+           static_cast<double>(size_) * (operations(rows_, columns_, depth_) / 64 + moved / 16);
+  }
+
+  // Every block packs its own operands, so there are no more blocks than it takes to give each core
+  // an even share.
+  void choose_blocks() {
+    static const std::int64_t cores = usable_cores();
+    rows_ = whole_.m;
+    columns_ = whole_.n;
+    depth_ = whole_.k;
+    std::int64_t row_cuts = 1;
+    std::int64_t column_cuts = 1;
+    std::int64_t depth_cuts = 1;
+    for (;;) {
+      const std::int64_t blocks = batches_ * row_cuts * column_cuts * depth_cuts;
+      const bool is_even = 8 * blocks >= 7 * round_up(blocks, cores);
+      if (is_even || block_cycles() < 4 * cycles_worth_sharing) break;
+      // Slices of k cost a pass over their results, which only a small result can afford.
+      if (depth_ >= 16 * std::max(rows_, columns_) && whole_.m * whole_.n <= 65536) {
+        depth_ = cut(whole_.k, ++depth_cuts);
+      } else if (rows_ >= columns_) {
+        rows_ = cut(whole_.m, ++row_cuts);
+      } else {
+        columns_ = cut(whole_.n, ++column_cuts);
+      }
+    }
+    rows_ = within_limit(rows_, std::max(whole_.a.row_stride, whole_.out.row_stride));
+    columns_ = within_limit(columns_, whole_.b.column_stride);
+    depth_ = within_limit(depth_, 1);
+    slices_ = ceil_divide(whole_.k, depth_);
+  }
+
+  static std::int64_t cut(std::int64_t extent, std::int64_t pieces) {
+    return std::min(extent, round_up(ceil_divide(extent, pieces), std::int64_t{8}));
+  }
+  static std::int64_t within_limit(std::int64_t extent, std::int64_t stride) {
+    return stride > blas_limit ? 1 : std::min(extent, blas_limit);
+  }
+
+  Window moved(Window window, std::int64_t row, std::int64_t column) const {
+    window.address += (row * window.row_stride + column * window.column_stride) * size_;
+    return window;
+  }
+
+  Product matrices(std::int64_t batch, std::byte* out) const {
+    Product product = whole_;
+    product.out.address = out + batch * whole_.m * whole_.n * size_;
+    for (std::size_t axis = batch_axes_; axis-- > 0;) {
+      const std::int64_t index = axis == 0 ? batch : batch % matmul_.out.shape[axis];
+      if (axis > 0) batch /= matmul_.out.shape[axis];
+      product.a.address += index * matmul_.a.strides[axis] * size_;
+      product.b.address += index * matmul_.b.strides[axis] * size_;
+    }
+    return product;
+  }
+
+  void multiply_block(const Product& product, std::int64_t row, std::int64_t column,
+                      std::int64_t slice) const {
+    const std::int64_t end = std::min(whole_.k, (slice + 1) * depth_);
+    const std::int64_t step =
+        within_limit(depth_, std::max(whole_.a.column_stride, whole_.b.row_stride));
+    for (std::int64_t i = slice * depth_; i < end; i += step) {
+      multiplier_({moved(product.out, row, column), moved(product.a, row, i),
+                   moved(product.b, i, column), std::min(rows_, whole_.m - row),
+                   std::min(columns_, whole_.n - column), std::min(step, end - i),
+                   i > slice * depth_});
+    }
+  }
+
+  // `out` has room for the whole result once for each slice.
+  void multiply_into(std::byte* out) const {
+    const std::int64_t across = ceil_divide(whole_.n, columns_);
+    const std::int64_t blocks = ceil_divide(whole_.m, rows_) * across;
+    const std::int64_t pieces = blocks * slices_;
+    const std::int64_t slice_bytes = matmul_.out.size() * size_;
+    parallel_for(batches_ * pieces, grain_for(block_cycles()),
+                 [&](std::int64_t begin, std::int64_t end) {
+                   for (std::int64_t task = begin; task < end; ++task) {
+                     if (pieces == 1) {
+                       multiply_block(matrices(task, out), 0, 0, 0);
+                       continue;
+                     }
+                     const std::int64_t slice = task % pieces / blocks;
+                     const std::int64_t block = task % blocks;
+                     multiply_block(matrices(task / pieces, out + slice * slice_bytes),
+                                    block / across * rows_, block % across * columns_, slice);
+                   }
+                 });
+  }
+
+  const Matmul& matmul_;
+  std::int64_t size_;
+  std::size_t batch_axes_;
+  Product whole_;
+  Multiplier multiplier_ = nullptr;
+  std::int64_t batches_ = 1;
+  std::int64_t rows_ = 0;  // A block's extents.
+  std::int64_t columns_ = 0;
+  std::int64_t depth_ = 0;
+  std::int64_t slices_ = 1;
+};
+
+}  // namespace
+
+void matmul(Backend& backend, const Matmul& matmul) {
+  const DType dtype = matmul.out.dtype;
+  if (wide_dtype(dtype) == dtype) {
+    count(counters.launches);
+    Multiplication(matmul).run(backend);
+    return;
+  }
+  const BufferView wide = backend.allocate(wide_dtype(dtype), matmul.out.shape);
+  backend.routines().matmul({widen(backend, matmul.a), widen(backend, matmul.b), wide});
+  convert(backend, matmul.out, wide);
+}
+
+}  // namespace trine::detail::cpu

@@ -1,0 +1,12 @@
+// The CPU's routines, as backend/routines.hpp describes them.
+#pragma once
+
+#include "backend/backend.hpp"
+
+namespace trine::detail::cpu {
+
+void matmul(Backend& backend, const Matmul& matmul);
+void scan(const Scan& scan);
+BufferView compact(Backend& backend, const Compact& compact);
+
+}  // namespace trine::detail::cpu

@@ -1,0 +1,48 @@
+// Working memory for the span of one call.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "core/layout.hpp"
+
+namespace trine::detail::cpu {
+
+inline constexpr std::int64_t cache_line = 64;
+
+/// Hands out uninitialised, aligned memory: from itself, so usually from the stack, and from the
+/// heap once that is used up. All of it is freed together.
+class Scratch {
+ public:
+  // Not defaulted, so that no form of initialisation clears the buffer.
+  Scratch() {}  // NOLINT(modernize-use-equals-default)
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch() = default;
+
+  template <class T = std::byte>
+  T* take(std::int64_t count) {
+    const std::int64_t bytes = round_up(count * std::int64_t{sizeof(T)}, cache_line);
+    if (used_ + bytes > std::ssize(local_)) [[unlikely]] {
+      blocks_.push_back(
+          std::make_unique_for_overwrite<Line[]>(static_cast<std::size_t>(bytes / cache_line)));
+      return reinterpret_cast<T*>(blocks_.back().get());
+    }
+    used_ += bytes;
+    return reinterpret_cast<T*>(local_.data() + used_ - bytes);
+  }
+
+ private:
+  struct alignas(cache_line) Line {
+    std::array<std::byte, cache_line> bytes;
+  };
+
+  alignas(cache_line) std::array<std::byte, std::size_t{48} << 10U> local_;
+  std::int64_t used_ = 0;
+  std::vector<std::unique_ptr<Line[]>> blocks_;
+};
+
+}  // namespace trine::detail::cpu
