@@ -32,6 +32,7 @@ struct OpCase {
   std::string_view name;
   int arity;
   Tensor (*call)(const Tensor& a, const Tensor& b, const Tensor& c, double parameter);
+  Tensor (*binary)(Operand a, Operand b) = nullptr;  ///< For calls with a number.
   Takes takes = Takes::as_given;
   Gives gives = Gives::same;
   Reference<WideInteger> integer = nullptr;  ///< The result wraps afterwards.

@@ -19,7 +19,8 @@
      [[maybe_unused]] DType dtype) { return static_cast<Result>(__VA_ARGS__); }
 
 #define UNARY(function) .name = #function, .arity = 1, .call = CALL(trine::function(a))
-#define BINARY(function) .name = #function, .arity = 2, .call = CALL(trine::function(a, b))
+#define BINARY(function) \
+  .name = #function, .arity = 2, .call = CALL(trine::function(a, b)), .binary = trine::function
 #define ACTIVATION(function)                                                  \
   .name = #function, .arity = 1, .call = CALL(trine::function(a, parameter)), \
   .takes = Takes::smallest_float

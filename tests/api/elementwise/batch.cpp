@@ -25,11 +25,17 @@ std::vector<Batch> batches_of(const std::vector<DType>& dtypes,
   return batches;
 }
 
-std::vector<Verdict> check_batch(const Batch& batch, Device device, const OperandLists& lists,
-                                 const Placer& place, const std::string& note) {
-  const auto signature = [&](const OpCase& op) {
-    return *signature_of(op, batch.dtype, supports(device, float64));
-  };
+Verdict check_result(const OpCase& op, DType dtype, const OperandLists& lists, const Tensor& result,
+                     const std::string& note) {
+  const Signature signature = *signature_of(op, dtype, supports(result.device(), float64));
+  EXPECT_EQ(result.dtype(), signature.result) << note << " " << op.name << " of " << dtype;
+  Verdict verdict = judge(op, signature, lists, values_of(result), may_flush(result.device()));
+  EXPECT_TRUE(verdict.failure.empty()) << note << " " << verdict.failure;
+  return verdict;
+}
+
+std::vector<Verdict> check_batch(const Batch& batch, const OperandLists& lists, const Placer& place,
+                                 const std::string& note) {
   const std::array shared{place(lists[0], 0), place(lists[1], 1), place(lists[2], 2)};
   std::vector<Tensor> results;
   for (const OpCase* op : batch.ops) {
@@ -43,12 +49,9 @@ std::vector<Verdict> check_batch(const Batch& batch, Device device, const Operan
   std::vector<Verdict> verdicts;
   for (std::size_t i = 0; i < results.size(); ++i) {
     const OpCase& op = *batch.ops[i];
-    EXPECT_EQ(results[i].dtype(), signature(op).result) << op.name << " of " << batch.dtype;
     EXPECT_EQ(results[i].shape(), shared[0].shape()) << op.name;
-    const Verdict& verdict =
-        verdicts.emplace_back(judge(op, signature(op), operands_for(op, batch.dtype, lists),
-                                    values_of(results[i]), may_flush(device)));
-    EXPECT_TRUE(verdict.failure.empty()) << note << " " << verdict.failure;
+    verdicts.push_back(
+        check_result(op, batch.dtype, operands_for(op, batch.dtype, lists), results[i], note));
   }
   return verdicts;
 }

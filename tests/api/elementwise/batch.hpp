@@ -23,12 +23,16 @@ struct Batch {
 std::vector<Batch> batches_of(const std::vector<DType>& dtypes,
                               const std::function<bool(const OpCase&)>& is_chosen);
 
+/// Fails the test, with the note, if the result of the op on lists of that dtype has the wrong
+/// dtype or values.
+Verdict check_result(const OpCase& op, DType dtype, const OperandLists& lists, const Tensor& result,
+                     const std::string& note);
+
 /// Makes operand `position` of an op from its values.
 using Placer = std::function<Tensor(const Exacts& values, std::size_t position)>;
 
-/// Fails the test, with the note, wherever an op has the wrong dtype or values. Returns what was
-/// found for each op.
-std::vector<Verdict> check_batch(const Batch& batch, Device device, const OperandLists& lists,
-                                 const Placer& place, const std::string& note);
+/// Runs the ops and checks each result.
+std::vector<Verdict> check_batch(const Batch& batch, const OperandLists& lists, const Placer& place,
+                                 const std::string& note);
 
 }  // namespace trine::test

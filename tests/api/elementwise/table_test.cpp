@@ -34,7 +34,7 @@ void check_arranged(const Batch& batch, Device device, const OperandLists& lists
     const Tensor matrix = make_matrix(values, batch.dtype, device, columns, layout);
     return mixed && position == 0 ? broadcast_to(matrix, {2, matrix.shape(0), columns}) : matrix;
   };
-  check_batch(batch, device, lists, place,
+  check_batch(batch, lists, place,
               std::string(mixed ? "mixed" : name(all_layouts.at(arrangement))));
 }
 
@@ -69,11 +69,44 @@ TEST_P(OpTable, InexactOpsStayWithinTheirUlpInASweep) {
     const auto place = [&](const Exacts& values, std::size_t) {
       return make_tensor(values, batch.dtype, target);
     };
-    const std::vector<Verdict> verdicts =
-        check_batch(batch, target, lists.at(batch.dtype), place, "sweep");
+    const std::vector<Verdict> verdicts = check_batch(batch, lists.at(batch.dtype), place, "sweep");
     for (std::size_t i = 0; i < verdicts.size(); ++i) {
       report_sweep(target.kind(), *batch.ops[i], batch.dtype, verdicts[i]);
     }
+  });
+}
+
+void check_with_number(const Batch& batch, Device device, bool number_is_first) {
+  const DType dtype = batch.dtype;
+  Scalar number = true;
+  if (is_integer(dtype)) number = 3;
+  if (is_floating(dtype)) number = 2.5;
+  if (is_complex(dtype)) number = std::complex(2.5, -1.0);
+  const Exacts values = operand_lists(dtype, 2 * small_count)[0];
+  const Exacts constant{{number.real(), number.imag()}};
+  const OperandLists lists =
+      number_is_first ? OperandLists{constant, values} : OperandLists{values, constant};
+  const Tensor shared = make_tensor(values, dtype, device);
+  std::vector<Tensor> results;
+  for (const OpCase* op : batch.ops) {
+    const bool changes = number_is_first && needs_natural_exponents(*op, dtype);
+    const Tensor x =
+        changes ? make_tensor(operands_for(*op, dtype, lists)[1], dtype, device) : shared;
+    results.push_back(number_is_first ? op->binary(number, x) : op->binary(x, number));
+  }
+  eval(results);
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    check_result(*batch.ops[i], dtype, operands_for(*batch.ops[i], dtype, lists), results[i],
+                 "number");
+  }
+}
+
+TEST_P(OpTable, ANumberMayStandOnEitherSide) {
+  const std::vector<Batch> batches =
+      batches_of(device().is_cpu() ? dtypes() : std::vector{int32, float16, float32, complex64},
+                 [](const OpCase& op) { return op.binary != nullptr; });
+  check_in_parallel(2 * batches.size(), [&, target = device()](std::size_t index) {
+    check_with_number(batches[index / 2], target, index % 2 == 0);
   });
 }
 
@@ -82,7 +115,7 @@ TEST_P(OpTable, EmptyTensorsGiveEmptyResults) {
     const auto place = [&](const Exacts&, std::size_t) {
       return make_tensor({}, batch.dtype, device(), {3, 0});
     };
-    check_batch(batch, device(), {}, place, "empty");
+    check_batch(batch, {}, place, "empty");
   }
 }
 
@@ -95,7 +128,7 @@ TEST_P(OpTable, TensorsWithNoAxesWork) {
       return make_tensor(values, batch.dtype, target, Shape{});
     };
     const auto one = [&](Real value) { return Exacts{convert(value, float64, batch.dtype)}; };
-    check_batch(batch, target, {one(3), one(2), one(1)}, place, "no axes");
+    check_batch(batch, {one(3), one(2), one(1)}, place, "no axes");
   });
 }
 
