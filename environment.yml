@@ -27,7 +27,7 @@ dependencies:
   - benchmark=1.9.5=hecca717_0
   - eigen>=5
   - python=3.12
-  - numpy
+  - numpy>=2.3
   - ml_dtypes
   # Linters, pinned since their verdicts change. clang-22 holds the headers that clang-tidy needs.
   - clang-format=22.1.0

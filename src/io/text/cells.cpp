@@ -81,7 +81,7 @@ std::string respell(std::string_view cell, const Notation& notation) {
   std::string tail = lower_case(cell);
   std::replace(tail.begin(), tail.end(), 'd', 'e');
   if (const std::size_t minus = tail.find(unicode_minus); minus != std::string::npos) {
-    tail.replace(minus, unicode_minus.size(), "-");
+    tail.replace(minus, unicode_minus.size(), 1, '-');
   }
   return concat(is_negative ? "-" : "", *whole, tail);
 }
