@@ -178,6 +178,11 @@ Value convert(Value a, Type type) {
   if (a.type() == type) return a;
   if (type == Type::boolean) return a != 0;
   if (a.type() == Type::boolean) return select(a, a.builder().constant(type, 1), 0);
+  // The WGSL compiler extends an integer by the sign of the type that it becomes.
+  if (bit_width(a.type()) < bit_width(type) && !is_float(a.type()) && !is_float(type)) {
+    const Type wide = is_signed(a.type()) ? Type::i64 : Type::u64;
+    return bitcast(a.builder().emit(Opcode::convert, wide, {a}), type);
+  }
   return a.builder().emit(Opcode::convert, type, {a});
 }
 

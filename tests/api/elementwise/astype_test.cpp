@@ -88,7 +88,8 @@ TEST_P(Astype, RoundsOnceWrapsAndSaturates) {
 TEST_P(Astype, ThereAndBackKeepsTheRounding) {
   for (const DType wide : {float32, float64}) {
     if (!supports(device(), wide)) continue;
-    const Exacts values = telling_values(wide);
+    Exacts values = telling_values(wide);
+    for (Exact& value : values) value = may_flush(device()) ? flushed(value, float32) : value;
     const Tensor x = make_tensor(values, wide, device());
     const std::array steps{int32, uint8, float8_e4m3, float8_e5m2, float16, bfloat16, float32};
     std::vector<Tensor> results;
