@@ -63,6 +63,10 @@ std::string hidden(std::string_view value, Type type, char symbol = '|') {
   return with_bits(value, type, concat(symbol, bit_width(type) == 64 ? " u64(zero)" : " zero"));
 }
 
+std::string with_sign_of_operand(std::string_view f64_size) {
+  return with_bits(f64_size, Type::f64, "| (bitcast<u64>($0) & 0x8000000000000000lu)");
+}
+
 std::string words_type(std::uint32_t words) {
   return words == 1 ? "u32" : concat("vec", words, "<u32>");
 }
@@ -201,6 +205,12 @@ class Printer final : public gpu::SourcePrinter {
       // Otherwise a conversion back to f64 may skip the rounding.
       case Opcode::convert:
         return instruction.type == Type::f32 ? hidden("f32($0)", Type::f32) : "";
+      // lavapipe's own lose the sign of an f64 zero, and miss ties and large numbers.
+      case Opcode::trunc: return is_single ? "" : with_sign_of_operand("floor(abs($0))");
+      case Opcode::round:
+        if (is_single) return "";
+        return with_sign_of_operand(concat("select(abs($0), ", hidden("abs($0) + 0x1p52lf", type),
+                                           " - 0x1p52lf, abs($0) < 0x1p52lf)"));
       default: return "";
     }
   }
