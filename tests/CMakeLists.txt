@@ -51,6 +51,11 @@ foreach(folder ${folders})
   endif()
 endforeach()
 
+# The tests of files ask NumPy for its answers.
+find_program(TRINE_TEST_PYTHON NAMES python3 python DOC "A Python with NumPy, for the tests")
+target_compile_definitions(test_api_io PRIVATE TRINE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                                               TRINE_PYTHON="${TRINE_TEST_PYTHON}")
+
 # For ./dev and the bundle's run script.
 file(CONFIGURE OUTPUT programs.txt CONTENT "${programs}")
 file(CONFIGURE OUTPUT passes.txt CONTENT "${passes}")

@@ -39,9 +39,12 @@ tr::Tensor clipped_correlation(const tr::Tensor& table) {
   // A product with the weights sums column i over just the rows that have column j.
   const tr::Tensor count = column_products(weight, weight);
   const tr::Tensor mean = column_products(z, weight) / count;
-  const tr::Tensor variance = column_products(squares, weight) / count - mean * mean;
+  const tr::Tensor mean_square = column_products(squares, weight) / count;
+  const tr::Tensor variance = mean_square - mean * mean;
   const tr::Tensor covariance = column_products(z, z) / count - mean * tr::matrix_transpose(mean);
   const tr::Tensor scale = tr::sqrt(variance * tr::matrix_transpose(variance));
-  const tr::Tensor is_defined = (count > 1) & (scale > 0);
+  // A column that is flat on the shared rows is left with nothing but rounding error.
+  const tr::Tensor varies = variance > mean_square * (256 * tr::finfo(table.dtype()).eps);
+  const tr::Tensor is_defined = varies & tr::matrix_transpose(varies);
   return tr::where(is_defined, tr::clip(covariance / scale, -1, 1), not_a_number);
 }

@@ -39,7 +39,10 @@ Outcome run_on(tr::Device device, const tr::Tensor& values) {
         .count();
   };
   outcome.first_ms = run();
-  outcome.repeated_ms = std::min(run(), run());
+  outcome.repeated_ms = run();
+  // A short run is easily disturbed, and cheap to repeat.
+  if (outcome.repeated_ms < 500)
+    outcome.repeated_ms = std::min({outcome.repeated_ms, run(), run()});
   return outcome;
 }
 

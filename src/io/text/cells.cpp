@@ -97,6 +97,7 @@ std::optional<Scalar> parse_plain_integer(std::string_view text) {
 bool needs_guard(std::string_view name) {
   name.remove_prefix(std::min(name.find_first_not_of('\''), name.size()));
   if (name.find_first_of("\t\r\n") == 0 || trim(name).find_first_of("=+-@") == 0) return true;
+  if (lower_case(name.substr(0, 4)) == "sep=") return true;
   return Notation{'.'}.classify(name) != CellKind::text ||
          Notation{','}.classify(name) != CellKind::text;
 }

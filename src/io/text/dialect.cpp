@@ -92,6 +92,18 @@ bool commas_are_within_numbers(const Sample& sample) {
   return some && all;
 }
 
+// Text is full of blanks, so they must do clearly better than the rival delimiter.
+bool parts_at_blanks(const Sample& by_blanks, std::optional<char> rival,
+                     std::int64_t rival_digits) {
+  if (by_blanks.width < 2) return false;
+  if (!rival || (rival == ',' && commas_are_within_numbers(by_blanks))) return true;
+  bool has_text = false;
+  for_each_cell(by_blanks, [&](std::string_view cell) {
+    has_text = has_text || !(is_number_by_either_mark(cell) || Notation{}.is_missing(cell));
+  });
+  return digits_in_numbers(by_blanks) > rival_digits && (!has_text || rival_digits == 0);
+}
+
 char detect_delimiter(const Source& source, std::optional<char> decimal) {
   const Cursor& cursor = source.cursor;
   std::optional<char> best;
@@ -107,9 +119,7 @@ char detect_delimiter(const Source& source, std::optional<char> decimal) {
       most_digits = digits;
     }
   }
-  if (best && best != ',' && most_digits > 0) return *best;
-  const Sample by_blanks = sample_with(source, ' ');
-  if (by_blanks.width > 1 && (!best || commas_are_within_numbers(by_blanks))) return ' ';
+  if (parts_at_blanks(sample_with(source, ' '), best, most_digits)) return ' ';
   return best.value_or(decimal == ',' ? ';' : ',');
 }
 
@@ -126,25 +136,34 @@ class MarkCensus {
       if (by_point && by_comma) {
         add_doubtful(cell, record.line);
       } else if (by_point || by_comma) {
-        ++(by_point ? points_ : commas_);
+        Evidence& side = by_point ? points_ : commas_;
+        ++side.cells;
+        side.has_thousands = side.has_thousands || contains(cell, by_point ? ',' : '.');
       }
     }
   }
 
   // Points are the rule, so one stray comma, as in a title, does not end the search.
-  bool is_settled() const { return points_ > 0 || commas_ > 100; }
+  bool is_settled() const { return points_.cells > 0 || commas_.cells > 100; }
 
-  char decimal(const std::string& path) const {
-    if (points_ + commas_ == 0 && !doubtful_.empty()) {
+  void settle(const std::string& path, Notation& notation) const {
+    if (points_.cells + commas_.cells == 0 && !doubtful_.empty()) {
       const char mark = contains(doubtful_, ',') ? ',' : '.';
       reject(path, "line ", doubtful_line_, ": the '", mark, "' in ", excerpt(doubtful_),
              " could mark decimals or thousands; set the decimal or the thousands option to '",
              mark, "'");
     }
-    return commas_ > points_ ? ',' : '.';
+    const bool is_comma = commas_.cells > points_.cells;
+    notation.decimal = is_comma ? ',' : '.';
+    notation.has_thousands = (is_comma ? commas_ : points_).has_thousands;
   }
 
  private:
+  struct Evidence {
+    std::int64_t cells = 0;  // That are numbers under this mark alone.
+    bool has_thousands = false;
+  };
+
   // Semicolons are the delimiter where the comma is the decimal mark, so only there is "1.234"
   // in real doubt.
   void add_doubtful(std::string_view cell, std::int64_t line) {
@@ -154,17 +173,17 @@ class MarkCensus {
   }
 
   char delimiter_;
-  std::int64_t points_ = 0;
-  std::int64_t commas_ = 0;
+  Evidence points_;
+  Evidence commas_;
   std::string_view doubtful_;
   std::int64_t doubtful_line_ = 0;
 };
 
-char detect_decimal(const Source& source) {
+void detect_marks(Source& source) {
   // Under commas, a number holds one only in quotes.
   const bool may_hold_comma =
       contains(source.cursor.rest, source.syntax.delimiter == ',' ? '"' : ',');
-  if (!may_hold_comma && source.syntax.delimiter != ';') return '.';
+  if (!may_hold_comma && source.syntax.delimiter != ';') return;
   MarkCensus census(source.syntax.delimiter);
   Records records = source.records();
   Record record;
@@ -172,7 +191,7 @@ char detect_decimal(const Source& source) {
     if (!records.next(record)) break;
     census.add(record);
   }
-  return census.decimal(source.path);
+  census.settle(source.path, source.notation);
 }
 
 }  // namespace
@@ -217,8 +236,9 @@ Source detect_dialect(const std::string& path, std::string_view text, const Load
   std::optional<char> delimiter = take_delimiter_line(source.cursor);
   if (options.delimiter) delimiter = options.delimiter;
   source.syntax.delimiter = delimiter ? *delimiter : detect_delimiter(source, decimal);
-  source.notation.decimal = decimal ? *decimal : detect_decimal(source);
+  source.notation.decimal = decimal.value_or('.');
   source.notation.has_thousands = options.thousands.has_value();
+  if (!decimal) detect_marks(source);
   return source;
 }
 

@@ -26,7 +26,8 @@ bool looks_like_labels(const Record& first, const Record& second) {
   bool is_unlike = first.cells.front().empty();
   for (std::size_t column = from; column < first.filled(); ++column) {
     if (first.cells[column] != concat(std::stoul(std::string(start)) + column - from)) return false;
-    is_unlike = is_unlike || !is_all_digits(second.cells[column]);
+    const std::string_view below = second.cells[column];
+    is_unlike = is_unlike || !is_all_digits(below.substr(below.starts_with('-') ? 1 : 0));
   }
   return is_unlike;
 }
@@ -52,6 +53,11 @@ class Outliner {
     });
     if (width_ == 0) width_ = sample_.width;
     for (const Tally& tally : columns) is_text_.push_back(tally.texts > tally.numbers);
+  }
+
+  // Whether what look like comments may be rows that begin with a label such as "#12".
+  bool may_hide_rows() const {
+    return is_text_.front() || std::ranges::count(sample_.has_number, true) == 0;
   }
 
   Outline outline(std::optional<bool> has_header) const {
@@ -221,10 +227,11 @@ class Outliner {
 
 }  // namespace
 
-Outline find_outline(const Source& source, std::optional<bool> has_header) {
+Outline find_outline(Source& source, std::optional<bool> has_header) {
   // A sample ends quietly at a quote that is never closed, which must not pass for an empty file.
   Record first;
   source.records().next(first);
+  source.syntax.comment_may_start_cell = Outliner(source).may_hide_rows();
   return Outliner(source).outline(has_header);
 }
 

@@ -17,7 +17,8 @@ struct Outline {
   std::vector<bool> is_text;       ///< For each column, whether the first rows hold mostly text.
 };
 
-/// Throws FormatError if there is no table, or if what the header is is in doubt.
-Outline find_outline(const Source& source, std::optional<bool> has_header);
+/// Also settles the source's comment_may_start_cell. Throws FormatError if there is no table, or if
+/// the header is in doubt.
+Outline find_outline(Source& source, std::optional<bool> has_header);
 
 }  // namespace trine::detail::io

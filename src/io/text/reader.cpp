@@ -117,9 +117,7 @@ class RowReader {
         array_(dtype, {capacity_, columns_.size()}) {}
 
   Tensor read() && {
-    Syntax syntax = source_.syntax;
-    syntax.comment_may_start_cell = outline_.is_text.front();
-    Records records(source_.path, outline_.body, syntax);
+    Records records(source_.path, outline_.body, source_.syntax);
     // Bare delimiters are a row of missing values within the table, and padding below it.
     Record bare;
     std::int64_t bare_count = 0;
@@ -186,7 +184,7 @@ class RowReader {
 
 Table read_text(InputFile& file, DType dtype, const LoadOptions& options) {
   const std::string text = read_characters(file);
-  const Source source = detect_dialect(file.path(), text, options);
+  Source source = detect_dialect(file.path(), text, options);
   const Outline outline = find_outline(source, options.header);
   Table table;
   std::vector<std::size_t> columns = pick_columns(file.path(), outline, options, table);

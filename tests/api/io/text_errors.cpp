@@ -1,0 +1,113 @@
+// Text that cannot be read for sure is refused, with the place and the remedy.
+#include <string>
+
+#include "api/io/scratch.hpp"
+
+namespace trine::test {
+namespace {
+
+using namespace std::string_literals;
+
+template <class ErrorType = FormatError>
+void expect_refusal(std::string_view content, const std::vector<std::string_view>& phrases,
+                    const LoadOptions& options = {}) {
+  const Scratch scratch;
+  const std::string path = scratch.write("table.csv", content);
+  EXPECT_TRUE(refuses<ErrorType>([&] { load(path, options); }, phrases)) << content;
+}
+
+TEST(TextErrors, CellsThatAreNoNumbers) {
+  expect_refusal("a,b\n1,2\n\n3,about 4\n", {"load: ", "table.csv: line 4, column 1 ('b')",
+                                             "'about 4' is not a number", "missing option"});
+  expect_refusal("a,b\n1,x\n3,4\n", {"line 2", "'x'"});
+  expect_refusal("a,b\n#DIV/0!,2\n3,4\n", {"line 2", "'#DIV/0!'"});
+  expect_refusal("day,b\n2024-01-02,2\n", {"line 2, column 0 ('day')", "is text", "numeric_only"});
+  expect_refusal("\"a\nb\",c\r\n1,2\r\n3,5%\r\n", {"line 4", "'5%'"});
+  expect_refusal("a,b\n1,2\na,b\n3,4\n", {"line 3"});
+  expect_refusal("a,b\nx,y\nz,w\n", {"line 2", "'x'"});
+  expect_refusal("1,2\n3,1+2j\n", {"line 2, column 1", "complex128"});
+  for (const char* cell : {"0x10", "1.2.3", "--1", "+-1", "1e", "1 2", "12 34", "-", "1d"}) {
+    expect_refusal("1,2\n3,4\n5,"s + cell, {"line 3", cell});
+  }
+}
+
+TEST(TextErrors, ValuesThatTheDtypeLacks) {
+  expect_refusal("1,,3", {"column 1", "missing value", "int32"}, {.dtype = int32});
+  expect_refusal("1,2.5", {"'2.5' is not a value of int32"}, {.dtype = int32});
+  expect_refusal("1,256", {"'256' is not a value of uint8"}, {.dtype = uint8});
+  expect_refusal("-1", {"uint64"}, {.dtype = uint64});
+  expect_refusal("9007199254740993.0", {"int64"}, {.dtype = int64});
+  expect_refusal("2", {"bool"}, {.dtype = bool_});
+}
+
+TEST(TextErrors, RaggedRows) {
+  expect_refusal("a,b,c\n1,2,3\n4,5\n6,7,8\n", {"line 3 ('4,5') has 2 cells", "table has 3"});
+  expect_refusal("a,b\n1,2\n4,5,6\n7,8\n", {"line 3", "3 cells", "','"});
+  expect_refusal("1,2,3\n4,5,6\n7", {"line 3", "1 cell"});
+  expect_refusal("2 3\n1 2 3\n4 5 6\n", {"line 1", "skip_lines"});
+  expect_refusal("a,b\n1,2,3\n4,5,6\n", {"line 1 has 2 cells", "rows have 3"});
+  expect_refusal("a,b,c\n1,2\n4,5\n", {"line 2", "table has 3"});
+  expect_refusal("New York 1 2\nParis 3 4\nRome 5 6\n", {"line 1"}, {.numeric_only = true});
+}
+
+TEST(TextErrors, DoubtfulMarks) {
+  expect_refusal("a;b\n1;2\n1,234;5\n", {"line 3", "'1,234'", "decimal or the thousands option"});
+  expect_refusal("a;b\n1.234;5\n", {"line 2", "'1.234'", "decimal or the thousands option"});
+  expect_refusal("a,b\n\"1,234\",5.5\n", {"line 2", "'1,234'", "thousands option to ','"});
+  expect_refusal("a;b\n1.234;5,5\n", {"line 2", "'1.234'", "thousands option to '.'"});
+  expect_refusal("a;b\n1,5;2,5\n3.5;4\n", {"line 3", "'3.5'", "decimal mark ','"});
+  expect_refusal("a\n1,5\n2,25\n", {"line 1 has one name", "decimal option"});
+}
+
+TEST(TextErrors, DoubtfulHeaders) {
+  expect_refusal("id,2019,2020\n1,2,3\n4,5,6\n", {"line 1", "header option"});
+  expect_refusal(",0,1\n0,2,3\n1,5,6\n", {"line 1", "header option"});
+  expect_refusal("0,1,2\n0.5,2,3\n", {"line 1", "header option"});
+  expect_refusal("land,2019,2020\nPeru,0.5,2\n", {"header option"}, {.numeric_only = true});
+  expect_refusal("a,b\nm,kg\n1,2\n", {"lines 1 and 2", "skip_lines option to 1"});
+  expect_refusal("a,b\nNA,NA\n?,?\n1,2\n", {"lines 1 and 3", "'?'", "missing option"});
+}
+
+TEST(TextErrors, BrokenQuotes) {
+  expect_refusal("a,b\n1,2\n3,\"4\n5,6\n", {"line 3", "never closed"});
+  expect_refusal("\"a,b\n1,2\n", {"line 1", "never closed"});
+  expect_refusal("a,b\n0,w\n1,\"x\n2,y\n3,\"z\n", {"line 5", "quote"}, {.columns = {0}});
+}
+
+TEST(TextErrors, FilesThatHoldNoTable) {
+  expect_refusal("", {"empty"});
+  expect_refusal("\n \n# only this\n,,\n", {"no table"});
+  expect_refusal("1,2\n", {"no table"}, {.skip_lines = 5});
+  expect_refusal("1\0,\0002\0"s, {"line 1", "NUL", "UTF-16"});
+  expect_refusal("\xFF\xFE\x31", {"UTF-16"});
+  expect_refusal("\xFF\xFE\x01\xD8\x31\0"s, {"UTF-16"});
+  expect_refusal("PK\3\4....", {".xlsx"});
+  expect_refusal("\x1F\x8B....", {"gzip"});
+}
+
+TEST(TextErrors, BadOptions) {
+  const char* text = "a,b,b\n1,2,3\n";
+  expect_refusal<ValueError>(text, {"no column 'z'", "'a', 'b', 'b'"}, {.columns = {"z"}});
+  expect_refusal<ValueError>(text, {"2 columns called 'b'"}, {.columns = {"b"}});
+  expect_refusal<ValueError>(text, {"3 columns", "no column -4"}, {.columns = {-4}});
+  expect_refusal<ValueError>("1,2\n", {"no header"}, {.columns = {"a"}});
+  expect_refusal<ValueError>(text, {"delimiter"}, {.delimiter = '"'});
+  expect_refusal<ValueError>(text, {"decimal"}, {.decimal = ';'});
+  expect_refusal<ValueError>(text, {"the same"}, {.decimal = ',', .thousands = ','});
+  expect_refusal<ValueError>(text, {"negative"}, {.skip_lines = -1});
+}
+
+TEST(TextErrors, AMessageHoldsNoControlCharactersAndStaysShort) {
+  const Scratch scratch;
+  try {
+    load(scratch.write("t.csv", "1,2\n3,4\n5,\x1B[2J" + std::string(100000, 'x')));
+    FAIL() << "nothing was thrown";
+  } catch (const FormatError& error) {
+    const std::string message = error.what();
+    EXPECT_EQ(message.find('\x1B'), std::string::npos);
+    EXPECT_LT(message.size(), scratch.path().size() + 300);
+  }
+}
+
+}  // namespace
+}  // namespace trine::test
