@@ -136,7 +136,9 @@ void ErrorScope::check(std::string_view action) const {
 void ErrorScope::report(bool is_out_of_memory, WGPUStringView message) {
   if (innermost_scope == nullptr || innermost_scope->failed()) return;
   innermost_scope->message_ = text_of(message);
-  innermost_scope->is_out_of_memory_ = is_out_of_memory;
+  // wgpu-native 27 passes off a failed allocation as a validation error.
+  innermost_scope->is_out_of_memory_ =
+      is_out_of_memory || innermost_scope->message_->find("Not enough memory") != std::string::npos;
 }
 
 Context::Context(int adapter, Profile profile) {
