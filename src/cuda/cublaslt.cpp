@@ -20,7 +20,7 @@ namespace {
 constexpr std::uint64_t workspace_limit = std::uint64_t{32} << 20U;
 constexpr std::size_t max_cached_calls = 1024;
 // Past the first batch axis it takes a call for each entry, which must be worth a launch.
-constexpr double min_products_per_call = 1 << 26U;
+constexpr std::int64_t min_products_per_call = 1 << 26U;
 
 std::optional<lt::DataType> data_type(DType dtype) {
   switch (dtype) {
@@ -87,6 +87,14 @@ struct Problem {
   std::array<Matrices, 3> matrices;
   std::int64_t batches = 1;
 };
+
+// The library's tiles are wasted on narrow results, unless tensor cores make up for that.
+bool is_worthwhile(const Problem& problem, const gpu::MatmulShape& shape) {
+  if (shape.is_tiny() || shape.is_slight()) return false;
+  if (problem.dtype == float32 && !problem.allows_tf32 && shape.narrowest() <= 32) return false;
+  const std::int64_t results_per_call = problem.batches * shape.rows * shape.columns;
+  return shape.batch_axes <= 1 || results_per_call >= min_products_per_call / shape.depth;
+}
 
 using Owned = std::unique_ptr<lt::OpaqueObject, lt::Api::Destroy*>;
 
@@ -221,13 +229,7 @@ bool CublasLt::try_matmul(const Matmul& product) {
   const Matmul simple = gpu::simplified(product);
   const gpu::MatmulShape shape(simple);
   const Problem problem(simple);
-  const double products_per_call =
-      static_cast<double>(problem.batches * shape.rows * shape.columns) *
-      static_cast<double>(shape.depth);
-  if (shape.is_tiny() || !problem.is_in_range() ||
-      (shape.batch_axes > 1 && products_per_call < min_products_per_call)) {
-    return false;
-  }
+  if (!problem.is_in_range() || !is_worthwhile(problem, shape)) return false;
 
   const Context::Current current(context_);
   Library* const opened = library();

@@ -17,7 +17,7 @@ namespace {
 constexpr std::int64_t min_slice_depth = 256;
 
 // With a vector for an operand or a tiny result there is little to reuse, and memory sets the pace.
-void multiply_untiled(GpuBackend& backend, const Matmul& product) {
+void multiply_as_reduction(GpuBackend& backend, const Matmul& product) {
   const MatmulShape shape(product);
   const BufferView a = with_axis(product.a, shape.batch_axes + 1, shape.columns, 0);
   const BufferView b = with_axis(transposed(product.b), shape.batch_axes, shape.rows, 0);
@@ -55,12 +55,13 @@ std::int64_t tile_count(const MatmulShape& shape, const Tiling& tiling) {
 
 // The largest tile that the result fills, and that leaves enough groups to keep a GPU busy.
 Tiling choose_tiling(const MatmulShape& shape, DType dtype) {
-  constexpr Tiling large{128, 128, 8};
-  constexpr std::int64_t enough_groups = 128;
-  const std::int64_t narrowest = std::min(shape.rows, shape.columns);
+  if (shape.is_slight()) return {1, 1, 1};
+  constexpr Tiling large{128, 64, 8};
+  constexpr std::int64_t enough_groups = 256;
+  const std::int64_t narrowest = shape.narrowest();
   const std::int64_t slices = std::max<std::int64_t>(shape.depth / min_slice_depth, 1);
   // A square of 8 wider sums would not fit a thread's registers.
-  if (itemsize(dtype) <= 4 && narrowest > 64 &&
+  if (itemsize(dtype) <= 4 && shape.rows > 64 && shape.columns > 32 &&
       tile_count(shape, large) * slices >= enough_groups) {
     return large;
   }
@@ -94,16 +95,19 @@ void launch_tiles(GpuBackend& backend, const Matmul& product, const Tiling& tili
   const MatmulShape shape(product);
   const BufferView& a = product.a;
   const BufferView b = transposed(product.b);
-  const MatmulKernel kernel{
-      .dtype = a.dtype,
-      .out_dtype = sums.dtype,
-      .tiling = tiling,
-      .a = order_of(a),
-      .b = order_of(b),
-      .out_in_packs = is_packed(sums, sums.shape.size() - 1, matmul_lanes(a.dtype)),
-      // Spare axes cost next to nothing, and let most products share one kernel.
-      .batch_axes = std::max<std::size_t>(shape.batch_axes, 2),
-      .is_unrolled = backend.properties().is_gpu};
+  // Spare batch axes cost a tile next to nothing, and let most products share one kernel.
+  MatmulKernel kernel{.dtype = a.dtype,
+                      .out_dtype = sums.dtype,
+                      .tiling = tiling,
+                      .batch_axes = std::max<std::size_t>(shape.batch_axes, 2),
+                      .is_unrolled = backend.properties().is_gpu};
+  if (tiling.is_direct()) {
+    kernel.batch_axes = shape.batch_axes;
+  } else {
+    kernel.a = order_of(a);
+    kernel.b = order_of(b);
+    kernel.out_in_packs = is_packed(sums, sums.shape.size() - 1, matmul_lanes(a.dtype));
+  }
 
   const std::size_t row_axis = shape.batch_axes;
   std::vector<Scalar> arguments;
@@ -122,9 +126,10 @@ void launch_tiles(GpuBackend& backend, const Matmul& product, const Tiling& tili
   for (std::size_t spare = row_axis; spare < kernel.batch_axes; ++spare) {
     arguments.insert(arguments.end(), {1, 0, 0, 0});
   }
-  backend.launch(backend.kernel(kernel.name(), tiling.threads(),
+  const std::int64_t threads = tile_count(shape, tiling) * sums.shape[0] * tiling.threads();
+  backend.launch(backend.kernel(kernel.name(), tiling.group_size(),
                                 [&](KernelBuilder& builder) { kernel.build(builder); }),
-                 tile_count(shape, tiling) * sums.shape[0], {a, b, sums}, arguments);
+                 ceil_divide<std::int64_t>(threads, tiling.group_size()), {a, b, sums}, arguments);
 }
 
 void multiply_tiled(GpuBackend& backend, const Matmul& product) {
@@ -197,8 +202,8 @@ void multiply_in_pieces(GpuBackend& backend, const Matmul& product) {
 void matmul(GpuBackend& backend, const Matmul& product) {
   const Matmul simple = simplified(product);
   const MatmulShape shape(simple);
-  if (shape.rows == 1 || shape.columns == 1 || shape.is_tiny()) {
-    multiply_untiled(backend, simple);
+  if (!shape.is_slight() && (shape.narrowest() == 1 || shape.is_tiny())) {
+    multiply_as_reduction(backend, simple);
   } else {
     multiply_in_pieces(backend, simple);
   }

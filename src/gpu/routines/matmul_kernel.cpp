@@ -71,7 +71,10 @@ class Panel {
       const Value along = min(start + share.step, depth_ - 1U) * operand_.depth_stride;
       Elements& pack = packs.emplace_back();
       if (operand_.order == Order::across_in_packs) {
-        pack = operand_.data.load_pack((share.sources[0] + along) / lanes_, lanes_);
+        // The shift keeps the sign, since a batch stride may be negative.
+        const Value index =
+            bitcast(share.sources[0] + along, Type::i32) >> std::countr_zero(lanes_);
+        pack = operand_.data.load_pack(bitcast(index, Type::u32), lanes_);
       } else {
         for (const Value& source : share.sources)
           pack.push_back(operand_.data.load(source + along));
@@ -165,16 +168,32 @@ class TileWriter {
     const Value whole_depth = argument();
     const Value slice_depth = argument();
     const Value slice_stride = argument();
-    const Value slice = find_matrix(find_tile());
-    const Value skipped = slice * slice_depth;
+    slice_ = find_matrix(find_tile());
+    const Value skipped = slice_ * slice_depth;
     depth_ = min(slice_depth, whole_depth - skipped);
     a_.origin = a_.origin + skipped * a_.depth_stride;
     b_.origin = b_.origin + skipped * b_.depth_stride;
-    out_origin_ = out_origin_ + slice * slice_stride;
-    place_thread();
+    out_origin_ = out_origin_ + slice_ * slice_stride;
   }
 
-  void write() {
+  // Direct tiles are never sliced, so only the threads past the last element see a later slice.
+  void write_direct() {
+    const DType wide = wide_dtype(kernel_.dtype);
+    builder_.when(slice_ == 0U, [&] {
+      const Variable sum(identity(builder_, Reduction::sum, wide).value);
+      builder_.for_loop(builder_.u32(0), depth_, [&](Value step) {
+        const auto load = [&](const Operand& from) {
+          return from.data.load(from.origin + from.first * from.stride + step * from.depth_stride);
+        };
+        sum.set(add_product(sum.get(), load(a_), load(b_)));
+      });
+      out_.store(out_origin_ + a_.first * out_stride_ + b_.first,
+                 cast(sum.get(), kernel_.out_dtype));
+    });
+  }
+
+  void write_tiled() {
+    place_thread();
     const std::uint32_t steps = choose_steps(kernel_, builder_.machine().capabilities);
     const Panel a(builder_, a_, steps, depth_);
     const Panel b(builder_, b_, steps, depth_);
@@ -214,9 +233,10 @@ class TileWriter {
             builder_.u32(0)};
   }
 
-  // Each of these two takes its digits off the group's number and returns the rest.
+  // Each of these two takes its digits off the tile's number and returns the rest.
   Value find_tile() {
-    const Divisor::Result column = builder_.divisor().divide(builder_.group());
+    const Value number = kernel_.tiling.is_direct() ? builder_.global_thread() : builder_.group();
+    const Divisor::Result column = builder_.divisor().divide(number);
     const Divisor::Result row = builder_.divisor().divide(column.quotient);
     b_.first = column.remainder * b_.width;
     a_.first = row.remainder * a_.width;
@@ -278,7 +298,8 @@ class TileWriter {
   Buffer out_;
   Value out_stride_;
   Value out_origin_;
-  Value depth_;  // Of this group's slice.
+  Value slice_;
+  Value depth_;  // Of the slice.
 };
 
 }  // namespace
@@ -291,6 +312,9 @@ std::string MatmulKernel::name() const {
                 batch_axes, is_unrolled ? "_unrolled" : "");
 }
 
-void MatmulKernel::build(KernelBuilder& builder) const { TileWriter(*this, builder).write(); }
+void MatmulKernel::build(KernelBuilder& builder) const {
+  TileWriter writer(*this, builder);
+  tiling.is_direct() ? writer.write_direct() : writer.write_tiled();
+}
 
 }  // namespace trine::detail::gpu

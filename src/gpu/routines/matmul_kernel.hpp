@@ -9,13 +9,16 @@
 
 namespace trine::detail::gpu {
 
-/// How a group shares out its tile of the result.
+/// How a group shares out its tile of the result. Tiles of one element go to single threads, which
+/// read their operands directly.
 struct Tiling {
   std::uint32_t rows = 0;
   std::uint32_t columns = 0;
   std::uint32_t thread_side = 0;  ///< Each thread sums a square with this side in registers.
 
+  bool is_direct() const { return thread_side == 1; }
   std::uint32_t threads() const { return rows * columns / (thread_side * thread_side); }
+  std::uint32_t group_size() const { return is_direct() ? 256 : threads(); }
 };
 
 /// How an operand lies in memory. "Across" is along the rows of a and the columns of b.
@@ -26,8 +29,8 @@ enum class Order : std::uint8_t { along_depth, across, across_in_packs };
 /// Its buffers are a, b and out. Its arguments are: for a and then b, the extent and the stride
 /// across and the stride along the depth; out's row stride; the depth, the depth of a slice, and
 /// the distance in out between the slices' sums; the tiles along a row and down a column; and for
-/// each batch axis from the last, its extent and its strides in the three buffers. There is a group
-/// for each slice, matrix and tile.
+/// each batch axis from the last, its extent and its strides in the three buffers. There is a tile
+/// for each slice of each matrix at each of those places.
 struct MatmulKernel {
   DType dtype = float32;
   DType out_dtype = float32;

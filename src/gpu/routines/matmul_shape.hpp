@@ -1,6 +1,7 @@
 // The form of a matrix product that the portable and the vendor routines both start from.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -18,6 +19,9 @@ struct MatmulShape {
 
   /// Whether a result is too small to fill a useful part of any tile.
   bool is_tiny() const { return rows * columns <= 128; }
+  /// Whether each element is so little work that a thread does best to compute it alone.
+  bool is_slight() const { return depth <= 16 && (is_tiny() || narrowest() <= 4); }
+  std::int64_t narrowest() const { return std::min(rows, columns); }
 
   std::size_t batch_axes;
   std::int64_t rows;

@@ -78,7 +78,8 @@ TEST_P(Matmul, EveryDtype) {
   check({{{2, 36, 35}, {2, 35, 68}, swapped, padded},
          {{19, 37}, {37, 21}, misaligned, swapped},
          {{13, 700}, {700, 13}, contiguous, swapped},
-         {{33, 50}, {50}}},
+         {{33, 50}, {50}},
+         {{50, 3, 3}, {50, 3, 3}, reversed, swapped}},
         dtypes(), device());
 }
 
@@ -87,6 +88,7 @@ TEST_P(Matmul, EveryPairOfLayouts) {
   for (const Arrangement a : arrangements) {
     for (const Arrangement b : arrangements) {
       cases.push_back({{2, 68, 20}, {2, 20, 72}, a, b});
+      cases.push_back({{9, 4, 5}, {9, 5, 3}, a, b});
       cases.push_back({{21, 17}, {17, 35}, a, b});
       cases.push_back({{2, 24, 40}, {2, 40, 1}, a, b});
     }
@@ -107,9 +109,10 @@ TEST_P(Matmul, RaggedEdges) {
 }
 
 TEST_P(Matmul, LargeTiles) {
-  check({{{32, 129, 17}, {32, 17, 132}}, {{128, 68, 9}, {128, 9, 65}, swapped, swapped}}, {float32},
-        device());
-  check({{{128, 65, 3}, {128, 3, 68}}}, {bfloat16, int8}, device());
+  check({{{64, 129, 17}, {64, 17, 68}, reversed, reversed},
+         {{256, 68, 9}, {256, 9, 33}, swapped, swapped}},
+        {float32}, device());
+  check({{{256, 65, 3}, {256, 3, 36}}}, {bfloat16, int8}, device());
 }
 
 TEST_P(Matmul, SkinnyAndLong) {
@@ -135,8 +138,9 @@ TEST_P(Matmul, VectorsAndBroadcastBatches) {
          {{3, 14, 7}, {1, 7, 15}, swapped},
          {{2, 3, 14, 7}, {2, 1, 7, 15}},
          {{2, 1, 14, 7}, {3, 7, 15}},
+         {{2, 1, 300, 20}, {3, 20, 1}},
          {{2, 1, 3, 1, 14, 7}, {4, 1, 2, 7, 15}, reversed},
-         {{20, 3, 3}, {20, 3, 3}},
+         {{20, 3, 40}, {20, 40, 3}},
          {{2, 1, 3, 2, 2}, {4, 1, 2, 2}},
          {{70'001, 2, 2}, {70'001, 2, 1}}},
         {float32, int32}, device());

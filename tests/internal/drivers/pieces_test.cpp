@@ -87,8 +87,9 @@ Words product_of(const Stack& a, const Stack& b, const Shape& shape) {
 TEST_P(Pieces, Matmul) {
   gpu::GpuBackend& small = cramped(backend());
   // Batches, rows, depth and columns.
-  for (const Shape& size : {Shape{1, 151, 161, 171}, Shape{1, 13, 9001, 15}, Shape{1, 5001, 5, 7},
-                            Shape{1, 3, 5, 9001}, Shape{101, 17, 19, 21}, Shape{1, 301, 303, 1}}) {
+  for (const Shape& size :
+       {Shape{1, 151, 161, 171}, Shape{1, 13, 9001, 15}, Shape{1, 5001, 5, 7}, Shape{1, 5, 5, 9001},
+        Shape{3001, 3, 3, 3}, Shape{101, 17, 19, 21}, Shape{1, 301, 303, 1}}) {
     for (const bool is_transposed : {false, true}) {
       const Stack a(small, {size[0], size[1], size[2]}, is_transposed, 1);
       const Stack b(small, {size[0], size[2], size[3]}, is_transposed, 2);
