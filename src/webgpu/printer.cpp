@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <vector>
 
 #include "core/text.hpp"
@@ -44,8 +45,22 @@ fn root(x: f32) -> f32 {
 }
 )";
 
+// pack2x16float may round either way. Here the adder rounds: the sum's last place is the half's.
+constexpr std::string_view half_function = R"(
+fn encode_half(x: f32) -> u32 {
+  let size = bitcast<u32>(x) & 0x7fffffffu;
+  let exponent = clamp(size & 0x7f800000u, 0x38800000u, 0x47800000u);
+  let shifter = exponent + 0x06800000u;
+  let units = bitcast<u32>(bitcast<f32>(size) + bitcast<f32>(shifter)) - shifter;
+  let code = min(((exponent - 0x38800000u) >> 13u) + units, 0x7c00u);
+  return select(code, 0x7e00u, size > 0x7f800000u) | ((bitcast<u32>(x) >> 16u) & 0x8000u);
+}
+)";
+
 // WGSL's elementary functions are too inaccurate, and its fma need not be fused.
-bool has(Opcode /*opcode*/, Type /*type*/) { return false; }
+bool has(Opcode opcode, Type /*type*/) {
+  return opcode == Opcode::decode_half || opcode == Opcode::encode_half;
+}
 
 std::string_view bits_type(Type type) { return bit_width(type) == 64 ? "u64" : "u32"; }
 
@@ -105,12 +120,14 @@ class Printer final : public gpu::SourcePrinter {
   std::string source(const gpu::Capabilities& capabilities) {
     const std::uint32_t argument_bytes = kernel().signature.argument_bytes();
     const std::string statements = body();
+    std::string functions;
+    for (const std::string_view text : functions_) functions += text;
     return concat("struct Arguments { words: array<vec4<u32>, ", argument_bytes / 16, "> }\n",
                   argument_bytes <= capabilities.max_push_constant_bytes
                       ? "var<push_constant>"
                       : "@group(1) @binding(0) var<uniform>",
-                  " arguments: Arguments;\n", memories(), is_refined_ ? refined_functions : "",
-                  "\n@compute @workgroup_size(", kernel().group_size,
+                  " arguments: Arguments;\n", memories(), functions, "\n@compute @workgroup_size(",
+                  kernel().group_size,
                   ")\nfn trine_kernel(@builtin(local_invocation_index) thread: u32, "
                   "@builtin(workgroup_id) group: vec3<u32>) {\n"
                   "  let zero = arguments.words[0][0];\n",
@@ -174,6 +191,7 @@ class Printer final : public gpu::SourcePrinter {
       case Opcode::select: return "select($2, $1, $0)";
       case Opcode::convert: return concat(name(type), "($0)");
       case Opcode::bitcast: return concat("bitcast<", name(type), ">($0)");
+      case Opcode::decode_half: return "unpack2x16float($0).x";
       case Opcode::opaque: return hidden("$0", type);
       default: return concat(name(instruction.opcode), "($0)");
     }
@@ -183,8 +201,8 @@ class Printer final : public gpu::SourcePrinter {
   std::string float_operation(const Instruction& instruction, Type type) {
     const bool is_single = type == Type::f32;
     const std::string_view magnitude = is_single ? "& 0x7fffffffu" : "& 0x7ffffffffffffffflu";
-    const auto refined = [&](const char* call) {
-      is_refined_ = true;
+    const auto calling = [&](std::string_view functions, const char* call) {
+      functions_.insert(functions);
       return call;
     };
     switch (instruction.opcode) {
@@ -194,9 +212,11 @@ class Printer final : public gpu::SourcePrinter {
       case Opcode::is_nan:
         return concat('(', bits_of("$0", type), ' ', magnitude, ") > ",
                       is_single ? "0x7f800000u" : "0x7ff0000000000000lu");
-      case Opcode::sqrt: return is_single ? refined("root($0)") : "";
+      case Opcode::encode_half: return calling(half_function, "encode_half($0)");
+      case Opcode::sqrt: return is_single ? calling(refined_functions, "root($0)") : "";
       case Opcode::divide:
-        return is_single ? refined("quotient($0, $1)") : "$0 / " + hidden("$1", type, '^');
+        return is_single ? calling(refined_functions, "quotient($0, $1)")
+                         : "$0 / " + hidden("$1", type, '^');
       case Opcode::subtract: return "$0 - " + distinct_second(instruction);
       case Opcode::equal: return "$0 == " + distinct_second(instruction);
       case Opcode::less_equal: return "$0 <= " + distinct_second(instruction);
@@ -289,7 +309,7 @@ class Printer final : public gpu::SourcePrinter {
   }
 
   std::vector<ArrayType> types_;
-  bool is_refined_ = false;
+  std::set<std::string_view> functions_;
 };
 
 std::string print(const gpu::KernelProgram& kernel, const gpu::Capabilities& capabilities) {
