@@ -66,6 +66,17 @@ Values encoded(std::span<const Element> elements, DType dtype) {
   return words;
 }
 
+// The words `old`, with their first `bytes` bytes taken from `fresh`.
+Values with_start(Values old, const Values& fresh, Value bytes) {
+  const Value kept = ~0U << ((bytes & 3U) * 8U);
+  for (std::uint32_t word = 0; word < old.size(); ++word) {
+    const Value mixed = (old[word] & kept) | (fresh[word] & ~kept);
+    old[word] =
+        select(bytes >= 4 * word + 4, fresh[word], select(bytes > 4 * word, mixed, old[word]));
+  }
+  return old;
+}
+
 // Where a narrow access lies within its word.
 struct Field {
   Field(Value index, std::uint32_t bytes)
@@ -115,12 +126,15 @@ void Buffer::store_pack(Value pack, const Elements& elements, Value valid) const
       write(place, words);
       continue;
     }
-    const auto write_some = [&] { write_start(place, words, (valid - first) * size_of(dtype_)); };
-    builder_->when(
-        valid >= first + pieces.lanes, [&] { write(place, words); },
-        [&] {
-          if (pieces.lanes > 1) builder_->when(valid > first, write_some);
+    builder_->when(valid > first, [&] {
+      const Variable merged(words);
+      if (pieces.lanes > 1) {
+        builder_->when(valid < first + pieces.lanes, [&] {
+          merged.set(with_start(read(place), words, (valid - first) * size_of(dtype_)));
         });
+      }
+      write(place, merged.get());
+    });
   }
 }
 
@@ -164,16 +178,6 @@ void Buffer::write(Place place, const Values& words) const {
   const Value difference = (read(place)[0] ^ words[0]) << field.shift;
   access(Intrinsic::atomic, Type::u32, {field.word, 4}, {difference},
          static_cast<std::uint32_t>(Atomic::bit_xor));
-}
-
-void Buffer::write_start(Place place, const Values& words, Value bytes) const {
-  Values merged = read(place);
-  for (std::uint32_t word = 0; word < merged.size(); ++word) {
-    const Value kept = select(bytes > 4 * word, ~0U << ((bytes & 3U) * 8U), ~0U);
-    const Value mixed = (merged[word] & kept) | (words[word] & ~kept);
-    merged[word] = select(bytes >= 4 * word + 4, words[word], mixed);
-  }
-  write(place, merged);
 }
 
 Value Buffer::access(Intrinsic intrinsic, Type type, Place place, const Values& operands,

@@ -63,7 +63,6 @@ class Buffer {
   Value absolute(Value pack, std::uint32_t count) const;
   Values read(Place place) const;
   void write(Place place, const Values& words) const;
-  void write_start(Place place, const Values& words, Value bytes) const;
   Value access(Intrinsic intrinsic, Type type, Place place, const Values& operands = {},
                std::uint32_t which = 0) const;
 
