@@ -188,7 +188,7 @@ class Printer final : public gpu::SourcePrinter {
       case Opcode::multiply_add: return "fma($0, $1, $2)";
       case Opcode::min:
       case Opcode::max: return concat(name(instruction.opcode), "($0, $1)");
-      case Opcode::select: return "select($2, $1, $0)";
+      case Opcode::select: return selection(instruction);
       case Opcode::convert: return concat(name(type), "($0)");
       case Opcode::bitcast: return concat("bitcast<", name(type), ">($0)");
       case Opcode::decode_half: return "unpack2x16float($0).x";
@@ -233,6 +233,22 @@ class Printer final : public gpu::SourcePrinter {
                                            " - 0x1p52lf, abs($0) < 0x1p52lf)"));
       default: return "";
     }
+  }
+
+  // NVIDIA turns `a < b ? a : b` into a minimum, which drops NaN, unless one choice is hidden.
+  std::string selection(const Instruction& instruction) const {
+    const Instruction& condition = operand(instruction, 0);
+    const bool compares =
+        condition.opcode >= Opcode::equal && condition.opcode <= Opcode::less_equal;
+    const bool is_safe = !is_float(instruction.type) || condition.opcode == Opcode::is_nan ||
+                         (compares && !is_float(operand(condition, 0).type));
+    std::array<std::string, 2> choices{"$1", "$2"};
+    for (std::size_t i = 0; !is_safe && i < choices.size(); ++i) {
+      if (operand(instruction, i + 1).opcode == Opcode::constant) continue;
+      choices[i] = hidden(choices[i], instruction.type, '+');
+      break;
+    }
+    return concat("select(", choices[1], ", ", choices[0], ", $0)");
   }
 
   // Keeps x - x and x == x from being folded. It uses `^` because an opaque's `|` would merge

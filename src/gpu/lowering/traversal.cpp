@@ -16,16 +16,16 @@ namespace {
 // arithmetic and not by memory, so repeating it would only slow its compile.
 constexpr std::size_t instruction_budget = 768;
 constexpr std::int64_t max_unroll = 4;
+constexpr std::int64_t tile_unroll = 2;
 constexpr std::int64_t max_points_in_flight = 32;
 constexpr std::int64_t spread_lanes = 4;
-// The threads that lie side by side across columns that are reduced, and across a tile.
+// The threads that lie side by side across the rows, and across a tile of packs.
 constexpr std::int64_t column_threads = 32;
 constexpr std::int64_t tile_threads = 8;
-constexpr std::int64_t least_row_team = 32;
 // Rows up to this long get a thread each.
 constexpr std::int64_t short_row = 8;
-// Enough groups to fill the largest GPUs several times over.
-constexpr std::int64_t wanted_groups = 4096;
+// Enough groups to fill the largest GPUs twice over.
+constexpr std::int64_t wanted_groups = 2048;
 // A sweep of up to this many rounds is not worth a second pass.
 constexpr std::int64_t few_rounds = 8;
 // No accumulator takes more terms than this in a row, which bounds a sum's error.
@@ -216,10 +216,13 @@ class Chooser {
     if (lanes == 1) form_.spacing = Spacing::adjacent;
     form_.lanes = static_cast<std::uint8_t>(lanes);
     if (form_.swept_axes == 0) return;
-    const std::int64_t unroll = std::min(max_unroll, max_points_in_flight / lanes);
+    const std::int64_t unroll =
+        is_packed_tile() ? tile_unroll : std::min(max_unroll, max_points_in_flight / lanes);
     form_.unroll =
         static_cast<std::uint8_t>(affordable(unroll, 2 * form_.lanes * summary_.element_cost));
   }
+
+  bool is_packed_tile() const { return !summary_.reduces() && form_.spacing != Spacing::spread; }
 
   // Such launches get one kernel whatever their size.
   bool is_one_run() const {
@@ -249,14 +252,8 @@ class Chooser {
     const std::int64_t rounds = ceil_divide(launch_.row_length(), round_length());
     std::int64_t team = std::min(power_of_two_above(rounds), group_size);
     if (geometry_.team_is_strided) {
-      const std::int64_t width = summary_.reduces() ? column_threads : tile_threads;
+      const std::int64_t width = is_packed_tile() ? tile_threads : column_threads;
       team = std::min(team, group_size / std::min(width, power_of_two_above(slots)));
-    } else {
-      // With rows to spare, smaller teams spend less of their time on combining.
-      while (team > least_row_team && rounds < few_rounds * team &&
-             slots * team > wanted_groups * group_size / 2) {
-        team /= 2;
-      }
     }
     geometry_.team_size = team;
     geometry_.row_blocks = ceil_divide(slots, group_size / team);
@@ -269,7 +266,7 @@ class Chooser {
     if (!summary_.reduces()) {
       parts = rounds;
     } else if (rounds > few_rounds) {
-      const bool is_full = geometry_.row_blocks >= wanted_groups / 4;
+      const bool is_full = geometry_.row_blocks >= wanted_groups / 2;
       parts = is_full ? 1 : std::min(ceil_divide(wanted_groups, geometry_.row_blocks), rounds / 2);
       parts = std::max(parts, ceil_divide(rounds, max_rounds));
     }
