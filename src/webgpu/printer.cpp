@@ -26,8 +26,8 @@ fn hide(x: f32) -> f32 { return bitcast<f32>(bitcast<u32>(x) | arguments.words[0
 
 fn refine(rough: f32, residual: f32, slope: f32) -> f32 {
   let is_fused = bitcast<u32>(fma(hide(1.0001220703125), hide(0.9998779296875), hide(-1.0))) != 0u;
-  let better = fma(hide(residual), hide(slope), rough);
-  let is_ordinary = (bitcast<u32>(better) & 0x7fffffffu) - 1u < 0x7f7fffffu;
+  let better = fma(residual, slope, rough);
+  let is_ordinary = bitcast<u32>(better) * 2u - 1u < 0xfeffffffu;
   return select(rough, better, is_fused & is_ordinary);
 }
 
@@ -41,7 +41,7 @@ fn quotient(dividend: f32, divisor: f32) -> f32 {
 
 fn root(x: f32) -> f32 {
   let rough = hide(sqrt(x));
-  return refine(rough, fma(-rough, rough, x), 0.5 / rough);
+  return refine(rough, fma(-rough, rough, x), 0.5 * inverseSqrt(x));
 }
 )";
 
