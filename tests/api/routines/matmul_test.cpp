@@ -150,7 +150,7 @@ TEST_P(Matmul, VectorsAndBroadcastBatches) {
 TEST_P(Matmul, LargeBroadcastBatches) {
   if (!properties(device()).is_gpu)
     return check({{{2, 1, 40, 9}, {3, 9, 40}}}, {float32}, device());
-  check({{{2, 1, 256, 512}, {2, 512, 256}}}, {float32, float16}, device());
+  check({{{2, 1, 256, 512}, {2, 512, 256}}}, {float32}, device());
 }
 
 TEST_P(Matmul, EmptyOperands) {

@@ -4,52 +4,23 @@
 
 #include "fixture.hpp"
 #include "gpu/routines/views.hpp"
+#include "internal/gpu/stand_in_driver.hpp"
 
 namespace trine::detail {
 namespace {
 
 using Words = std::vector<std::uint32_t>;
 
-// Another driver, with a lower limit for a binding.
-class CrampedDriver final : public gpu::Driver {
- public:
-  explicit CrampedDriver(gpu::Driver& real) : real_(real), capabilities_(real.capabilities()) {
-    capabilities_.max_binding_bytes = std::size_t{64} << 10U;
-  }
-
-  const DeviceProperties& properties() const override { return real_.properties(); }
-  const gpu::Capabilities& capabilities() const override { return capabilities_; }
-  void* acquire(std::size_t bytes) override { return real_.acquire(bytes); }
-  void release(void* handle, std::size_t bytes) noexcept override { real_.release(handle, bytes); }
-  std::unique_ptr<gpu::Pipeline> compile(const gpu::Shader& shader) override {
-    return real_.compile(shader);
-  }
-  void dispatch(const gpu::Pipeline& pipeline, std::span<const gpu::Binding> bindings,
-                std::span<const std::byte> arguments,
-                std::array<std::uint32_t, 3> groups) override {
-    real_.dispatch(pipeline, bindings, arguments, groups);
-  }
-  void write(Storage& destination, const void* source, std::size_t bytes) override {
-    real_.write(destination, source, bytes);
-  }
-  std::uint32_t read(const Storage& source, std::size_t offset, void* destination,
-                     std::size_t bytes) override {
-    return real_.read(source, offset, destination, bytes);
-  }
-  std::uint32_t wait() override { return real_.wait(); }
-
- private:
-  gpu::Driver& real_;
-  gpu::Capabilities capabilities_;
-};
-
 TRINE_DRIVER_SUITE(Pieces);
 
 // Never destroyed, like any back end.
 gpu::GpuBackend& cramped(gpu::GpuBackend& real) {
   static auto* const backends = new std::map<gpu::GpuBackend*, gpu::GpuBackend>;
+  gpu::Capabilities limits = real.capabilities();
+  limits.max_binding_bytes = std::size_t{64} << 10U;
+  limits.max_groups[0] = 7;
   return backends
-      ->try_emplace(&real, real.device(), std::make_unique<CrampedDriver>(real.driver()),
+      ->try_emplace(&real, real.device(), std::make_unique<CrampedDriver>(real.driver(), limits),
                     real.machine().dialect)
       .first->second;
 }
