@@ -17,6 +17,7 @@ struct Adapter {
   std::string name;
   std::string description;
   WGPUAdapterType type = WGPUAdapterType_Unknown;
+  WGPUBackendType api = WGPUBackendType_Undefined;
   bool has_one_subgroup_width = false;
 };
 
@@ -37,6 +38,7 @@ Adapter describe(WGPUAdapter handle) {
                   .description = concat("wgpu-native on ", api_name(info.backendType), ", ",
                                         text_of(info.vendor), ' ', text_of(info.description)),
                   .type = info.adapterType,
+                  .api = info.backendType,
                   .has_one_subgroup_width =
                       info.vendorID == nvidia || info.vendorID == apple || info.vendorID == mesa};
   wgpu().AdapterInfoFreeMembers(info);
@@ -171,6 +173,11 @@ Context::Context(int adapter, Profile profile) {
 
   wgpu().DeviceGetLimits(device(), &limits);
   capabilities_ = capabilities_of(limits);
+  if (chosen.api == WGPUBackendType_Vulkan) {
+    // Its drivers refuse an allocation of 4 GiB, a limit that wgpu-native does not pass on.
+    constexpr std::size_t largest_allocation = std::size_t{4094} << 20U;
+    capabilities_.max_buffer_bytes = std::min(capabilities_.max_buffer_bytes, largest_allocation);
+  }
   capabilities_.max_push_constant_bytes = std::min(native.maxPushConstantSize, 256U);
 }
 
