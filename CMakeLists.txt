@@ -5,6 +5,7 @@ option(TRINE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(TRINE_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(TRINE_BUILD_BENCHMARKS "Offer the target trine_bench" ${PROJECT_IS_TOP_LEVEL})
 option(TRINE_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
+option(TRINE_PRECOMPILE "Precompile the standard headers" OFF)
 set(TRINE_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -26,6 +27,7 @@ if(TRINE_SANITIZE)
   add_link_options(-fsanitize=${TRINE_SANITIZE})
 endif()
 
+include(cmake/precompile.cmake)
 add_subdirectory(src)
 include(cmake/install.cmake)
 

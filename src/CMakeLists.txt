@@ -6,6 +6,10 @@ target_include_directories(trine_internal INTERFACE ${PROJECT_SOURCE_DIR}/includ
                                                     ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(trine_internal INTERFACE Threads::Threads ${CMAKE_DL_LIBS})
 
+set(hidden CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+trine_add_precompiled(trine_headers)
+set_target_properties(trine_headers PROPERTIES ${hidden})
+
 # Makes the object library trine_<layer> from the sources in the folder of that name. A layer with
 # dependencies of its own names them in <layer>/layer.cmake.
 function(trine_add_layer layer)
@@ -13,18 +17,15 @@ function(trine_add_layer layer)
   add_library(trine_${layer} OBJECT ${sources})
   target_include_directories(trine_${layer} PRIVATE ${PROJECT_SOURCE_DIR}/include
                                                     ${CMAKE_CURRENT_SOURCE_DIR})
-  set_target_properties(trine_${layer} PROPERTIES CXX_VISIBILITY_PRESET hidden
-                                                  VISIBILITY_INLINES_HIDDEN ON)
+  set_target_properties(trine_${layer} PROPERTIES ${hidden})
+  trine_use_precompiled(trine_${layer} trine_headers)
   target_sources(trine_internal INTERFACE $<TARGET_OBJECTS:trine_${layer}>)
   target_link_libraries(trine_internal INTERFACE trine_${layer})
   include(${CMAKE_CURRENT_SOURCE_DIR}/${layer}/layer.cmake OPTIONAL)
 endfunction()
 
 foreach(layer core scalar backend cpu gpu cuda webgpu platforms graph ops io)
-  file(GLOB_RECURSE present CONFIGURE_DEPENDS ${layer}/*.cpp)
-  if(present)
-    trine_add_layer(${layer})
-  endif()
+  trine_add_layer(${layer})
 endforeach()
 
 add_library(trine SHARED)

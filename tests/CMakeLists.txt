@@ -6,6 +6,13 @@ target_include_directories(trine_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}
                                                      ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(trine_test_support PUBLIC GTest::gtest)
 
+# The tests' own code is not timed, and compiles much faster this way.
+set(optimisation $<IF:$<BOOL:${TRINE_SANITIZE}>,-O0,-O1>)
+trine_add_precompiled(trine_test_headers <gtest/gtest.h>)
+target_link_libraries(trine_test_headers PRIVATE GTest::gtest)
+set_target_properties(trine_test_headers PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+target_compile_options(trine_test_headers PRIVATE ${optimisation} -fPIE)
+
 # The ways to run a program. A plain run covers the first three on all devices found.
 set(pass_cpu TRINE_TEST_DEVICES=cpu)
 set(pass_cuda TRINE_TEST_DEVICES=cuda)
@@ -20,8 +27,8 @@ function(trine_add_tests folder library)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(${name} ${sources})
   target_link_libraries(${name} PRIVATE trine_test_support ${library})
-  # The tests' own code is not timed, and compiles much faster this way.
-  target_compile_options(${name} PRIVATE $<IF:$<BOOL:${TRINE_SANITIZE}>,-O0,-O1>)
+  target_compile_options(${name} PRIVATE ${optimisation})
+  trine_use_precompiled(${name} trine_test_headers)
   add_test(NAME ${name} COMMAND ${name})
 
   set(own_passes cpu)

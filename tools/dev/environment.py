@@ -30,6 +30,7 @@ class Environment:
         variables["PATH"] = os.pathsep.join([str(self.prefix / "bin"), os.environ.get("PATH", "")])
         variables["CCACHE_BASEDIR"] = str(ROOT)
         variables["CCACHE_NOHASHDIR"] = "1"
+        variables["CCACHE_SLOPPINESS"] = "pch_defines,time_macros"  # For precompiled headers.
         # The Vulkan loader adds these to the system's drivers, so real GPUs stay visible.
         drivers = [str(path) for path in self.prefix.glob("share/vulkan/icd.d/lvp_icd*.json")]
         drivers += filter(None, [os.environ.get("VK_ADD_DRIVER_FILES")])

@@ -35,11 +35,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def print_skips(log: Path) -> None:
-    """Shows the lines that tests/main.cpp writes, which ctest hides for a program that passes."""
+def print_summary(log: Path) -> int:
+    """Shows what tests/main.cpp writes and ctest hides, and returns how many tests passed."""
     text = log.read_text(errors="replace") if log.exists() else ""
     for line, count in Counter(re.findall(r"^skipped: .*", text, re.MULTILINE)).items():
         print(line + (f" ({count} runs)" if count > 1 else ""))
+    passed = sum(map(int, re.findall(r"^tests: (\d+) passed", text, re.MULTILINE)))
+    print(f"{passed} tests passed")
+    return passed
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -65,5 +68,7 @@ def main(arguments: argparse.Namespace) -> int:
     command += ["--output-on-failure", "--no-tests=error", f"-j{CORES}"]
     command += ["-R", f"^({'|'.join(programs)})({suffixes}$)"]
     status = start(command, variables).returncode
-    print_skips(project.folder / "Testing" / "Temporary" / "LastTest.log")
+    passed = print_summary(project.folder / "Testing" / "Temporary" / "LastTest.log")
+    if status == 0 and passed == 0:
+        raise DevError("no test ran")
     return status

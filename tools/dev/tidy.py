@@ -6,6 +6,7 @@ import functools
 import hashlib
 import json
 import re
+import shlex
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -42,6 +43,18 @@ def fingerprint(source: Path, command: str) -> str:
     return digest.hexdigest()
 
 
+def compiler_options(command: str) -> list[str]:
+    """A compile command's options, without its files and its precompiled header."""
+    words = iter(shlex.split(command)[1:])
+    options = []
+    for word in words:
+        if word in {"-o", "-c", "-include", "-Xclang"}:
+            next(words)
+        else:
+            options.append(word)
+    return options
+
+
 def covering_sources(files: list[Path], compiled: list[Path]) -> list[Path]:
     """The compiled sources among the files, and one more for each header that they miss."""
     sources = [path for path in files if path in compiled]
@@ -65,8 +78,8 @@ def check(project: Build, files: list[Path]) -> bool:
     def check_source(source: Path) -> bool:
         stamp = clean / fingerprint(source, commands[source])
         if not stamp.exists():
-            command = [project.environment.tool("clang-tidy"), "--quiet", "-p", project.folder]
-            result = start([*command, source], capture=True)
+            command = [project.environment.tool("clang-tidy"), "--quiet", source]
+            result = start([*command, "--", *compiler_options(commands[source])], capture=True)
             if result.returncode != 0:
                 print(result.stdout, end="", flush=True)
                 return False

@@ -1,0 +1,18 @@
+# With TRINE_PRECOMPILE, the standard headers are parsed once, which saves over a third of a cold
+# build. Sources still include what they use, and clang-tidy checks them without this help.
+
+# Makes a target that holds the precompiled standard headers and any others that are named. The
+# caller gives it the options of the targets that will use it.
+function(trine_add_precompiled name)
+  file(CONFIGURE OUTPUT ${name}.cpp CONTENT "")
+  add_library(${name} OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+  target_precompile_headers(
+    ${name} PRIVATE <algorithm> <array> <atomic> <cmath> <complex> <functional> <map> <memory>
+    <mutex> <optional> <span> <string> <unordered_map> <variant> <vector> ${ARGN})
+endfunction()
+
+function(trine_use_precompiled target name)
+  if(TRINE_PRECOMPILE)
+    target_precompile_headers(${target} REUSE_FROM ${name})
+  endif()
+endfunction()
