@@ -11,8 +11,10 @@ import sys
 async def install(site: str, prefix: str, channels: str, *packages: str) -> None:
     sys.path.insert(0, site)
     rattler = importlib.import_module("rattler")
+    # Its strict parser refuses conda's usual name=version=build.
+    specs = [rattler.MatchSpec(package, strict=False) for package in packages]
     records = await rattler.solve(
-        channels.split(","), packages, virtual_packages=rattler.VirtualPackage.detect()
+        channels.split(","), specs, virtual_packages=rattler.VirtualPackage.detect()
     )
     await rattler.install(records, target_prefix=prefix, show_progress=sys.stderr.isatty())
 
