@@ -52,7 +52,7 @@ def with_libraries(binaries: Iterable[Path], packages: Environment) -> dict[str,
 
 
 def pick_programs(project: build.Build, patterns: list[str]) -> list[Path]:
-    folders = {name: "tests" for name in project.test_programs()}
+    folders = dict.fromkeys(project.test_programs(), "tests")
     folders.update(OTHER_PROGRAMS)
     for pattern in patterns:
         if not any(pattern in name for name in folders):

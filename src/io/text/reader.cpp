@@ -8,6 +8,7 @@
 #include "io/host_array.hpp"
 #include "io/text/columns.hpp"
 #include "io/text/encoding.hpp"
+#include "io/text/plain_rows.hpp"
 
 namespace trine::detail::io {
 
@@ -112,6 +113,7 @@ class RowReader {
         outline_(outline),
         columns_(std::move(columns)),
         converter_(source.notation, dtype),
+        dtype_(dtype),
         element_bytes_(itemsize(dtype)),
         capacity_(std::min(most_rows, row_bound(outline))),
         array_(dtype, {capacity_, columns_.size()}) {}
@@ -121,7 +123,11 @@ class RowReader {
     // Bare delimiters are a row of missing values within the table, and padding below it.
     Record bare;
     std::int64_t bare_count = 0;
-    for (Record record; rows_ < capacity_ && records.next(record);) {
+    const bool may_be_plain = rows_may_be_plain();
+    for (Record record;;) {
+      if (may_be_plain && bare_count == 0 && dtype_ == float32) add_plain_rows(records, floats_);
+      if (may_be_plain && bare_count == 0 && dtype_ == float64) add_plain_rows(records, doubles_);
+      if (rows_ == capacity_ || !records.next(record)) break;
       if (record.cells.size() > 1 && record.filled() == 0) {
         if (record.cells.size() >= outline_.width && bare_count++ == 0) bare = record;
         continue;
@@ -145,6 +151,27 @@ class RowReader {
       }
     }
     return static_cast<std::int64_t>(std::min(line_ends, text.size() / outline.width + 1) + 1);
+  }
+
+  bool rows_may_be_plain() const {
+    const char delimiter = source_.syntax.delimiter;
+    return std::string_view(",;|\t ").find(delimiter) != std::string_view::npos &&
+           delimiter != source_.notation.decimal && source_.notation.missing.empty() &&
+           std::ranges::count(outline_.is_text, true) == 0;
+  }
+
+  // Goes on up to the first line that needs more care.
+  template <class T>
+  void add_plain_rows(Records& records, std::vector<T>& row) {
+    row.resize(outline_.width);
+    Cursor cursor = records.cursor();
+    T* element = reinterpret_cast<T*>(array_.data()) + rows_ * columns_.size();
+    while (rows_ < capacity_ &&
+           read_plain_row<T>(cursor, source_.syntax.delimiter, source_.notation.decimal, row)) {
+      for (const std::size_t column : columns_) *element++ = row[column];
+      ++rows_;
+    }
+    records.seek(cursor);
   }
 
   void add(const Record& record) {
@@ -174,10 +201,13 @@ class RowReader {
   const Outline& outline_;
   std::vector<std::size_t> columns_;
   Converter converter_;
+  DType dtype_;
   std::size_t element_bytes_;
   std::int64_t capacity_;
   HostArray array_;
   std::int64_t rows_ = 0;
+  std::vector<float> floats_;
+  std::vector<double> doubles_;
 };
 
 }  // namespace

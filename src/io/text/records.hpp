@@ -54,6 +54,13 @@ class Records {
   /// Returns false at the end. Throws FormatError for a quote that is never closed.
   bool next(Record& record);
 
+  Cursor cursor() const { return {{place_, end_}, line_}; }
+  /// Goes on from another place in the same text.
+  void seek(Cursor cursor) {
+    place_ = cursor.rest.data();
+    line_ = cursor.line;
+  }
+
  private:
   enum class Role : std::uint8_t { plain, blank, delimiter, comment, line_end };
 

@@ -1,4 +1,5 @@
 // Damaged files throw, and never crash or allocate what their content cannot fill.
+#include <algorithm>
 #include <random>
 #include <string>
 
@@ -88,6 +89,30 @@ TEST(DamagedFiles, RandomEditsGiveATensorOrAFormatError) {
     ASSERT_LE((stats() - before).bytes_allocated, 32 * (std::ssize(content) + 8)) << content;
   }
   EXPECT_GT(loaded, 300);
+}
+
+// Plain rows take a faster way, which any further spelling of a missing value turns off.
+TEST(DamagedFiles, PlainRowsAreReadAsAllOthersAre) {
+  const Scratch scratch;
+  std::mt19937 random(2);
+  const auto outcome = [&](const LoadOptions& options) -> std::string {
+    try {
+      return to_string(load(scratch.path("x"), options));
+    } catch (const FormatError& error) {
+      return error.what();
+    }
+  };
+  const std::string_view alphabet = "\",,;;\t  \n\r#.-+e01nai";
+  for (int trial = 0; trial < 2000; ++trial) {
+    std::string content = "1,2.5,3\n4,,6e1\r\n7,8,nan,\n-1, 2,3";
+    std::replace(content.begin(), content.end(), ',', ",; \t"[trial % 4]);
+    for (auto edits = random() % 3; edits > 0; --edits) {
+      const std::size_t place = random() % content.size();
+      content.replace(place, random() % 2, 1, alphabet[random() % alphabet.size()]);
+    }
+    scratch.write("x", content);
+    ASSERT_EQ(outcome({}), outcome({.missing = {"unused"}})) << content;
+  }
 }
 
 TEST(DamagedFiles, AWideHeaderOverManyEmptyLinesAllocatesLittle) {
