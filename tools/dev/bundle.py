@@ -94,11 +94,17 @@ def members(project: build.Build, programs: list[Path]) -> list[Member]:
     ]
 
 
+def grouped(files: list[Member]) -> list[list[Member]]:
+    """Binaries that each hold trine and OpenBLAS go together, and take the room of one."""
+    alike = [file for file in files if re.match(r"bin/(libtrine|test_internal_)", file.name)]
+    return [alike, *([file] for file in files if file not in alike)]
+
+
 def main(arguments: argparse.Namespace) -> int:
     project = build.prepare(arguments)
     programs = pick_programs(project, arguments.programs)
     project.make(*(program.name for program in programs))
     cache = project.folder / "bundle"
-    archive.write(arguments.output, "trine-bundle", members(project, programs), cache)
+    archive.write(arguments.output, "trine-bundle", grouped(members(project, programs)), cache)
     print(f"{arguments.output}: {arguments.output.stat().st_size / 2**20:.1f} MiB")
     return 0
