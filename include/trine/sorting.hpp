@@ -1,6 +1,6 @@
-// Order and sets. NaN sorts after every number, -0 equals +0, and complex numbers go by real, then
-// imaginary part, all as in NumPy. Positions are int64, or int32 on a device without it. A bad axis
-// or shape throws ValueError.
+// Order and sets. NaN sorts last in either direction, -0 equals +0, and complex numbers go by real,
+// then imaginary part, all as in NumPy. Positions are int64, or int32 on a device without it. A bad
+// axis or shape throws ValueError.
 #pragma once
 
 #include <cstdint>
@@ -18,7 +18,7 @@ struct SortOptions {
 
 /// x sorted along an axis, or with std::nullopt flattened and sorted.
 TRINE_API Tensor sort(Tensor x, std::optional<Axis> axis = -1, const SortOptions& options = {});
-/// The positions along the axis that sort x.
+/// The positions along the axis that sort x. A 0-d tensor counts as a vector of one.
 TRINE_API Tensor argsort(Tensor x, std::optional<Axis> axis = -1, const SortOptions& options = {});
 
 struct TopKOptions {
@@ -29,7 +29,8 @@ struct TopK {
   Tensor indices;
 };
 /// The k largest (or smallest) entries along an axis, the most extreme first, and the lowest
-/// position first among equals. NaN counts as the largest.
+/// position first among equals. NaN counts as the largest. Throws ValueError unless k is from 0 to
+/// the length of the axis.
 TRINE_API TopK topk(Tensor x, std::int64_t k, Axis axis = -1, const TopKOptions& options = {});
 
 enum class Side : std::uint8_t { left, right };
@@ -37,7 +38,8 @@ struct SearchOptions {
   Side side = Side::left;          ///< Before or after equal entries.
   std::optional<Tensor> sorter{};  ///< The positions that sort `sorted`, if it is not in order.
 };
-/// For each value, the position at which inserting it keeps the vector sorted.
+/// For each value, the position at which inserting it keeps the vector sorted. Integers of any two
+/// dtypes compare exactly. The sorter is checked as the indices of `take` are.
 TRINE_API Tensor searchsorted(Tensor sorted, Operand values, const SearchOptions& options = {});
 
 // The unique functions look at the flattened tensor and give its distinct values in rising order.

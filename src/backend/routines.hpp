@@ -38,6 +38,16 @@ struct Compact {
   BufferView mask;
 };
 
+/// The k most extreme entries of each row of (rows, length), as trine::topk describes them.
+///
+/// All views are contiguous, `in` with any offset and any dtype. The outputs are (rows, k).
+struct SelectTop {
+  BufferView in;
+  BufferView values;
+  BufferView positions;  ///< int32 or int64.
+  bool largest = true;
+};
+
 /// Sorts each row of (rows, length), in the order that trine/sorting.hpp describes.
 ///
 /// All views are contiguous, `in` with any offset and any dtype. An output with no storage is not
@@ -57,6 +67,7 @@ struct Routines {
   std::function<void(const Scan&)> scan;
   std::function<BufferView(const Compact&)> compact;
   std::function<void(const Sort&)> sort{};
+  std::function<void(const SelectTop&)> select_top{};
 };
 
 }  // namespace trine::detail

@@ -1,7 +1,7 @@
 find_package(hwy 1.4 REQUIRED)
 find_package(sleef REQUIRED)
 target_link_libraries(trine_cpu PRIVATE hwy::hwy)
-target_link_libraries(trine_internal INTERFACE hwy::hwy sleef::sleef)
+target_link_libraries(trine_internal INTERFACE hwy::hwy hwy::hwy_contrib sleef::sleef)
 
 # A private copy of OpenBLAS keeps trine's thread settings from any other copy in the process.
 find_library(TRINE_OPENBLAS_LIBRARY NAMES libopenblas.a openblas REQUIRED)

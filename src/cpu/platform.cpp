@@ -74,10 +74,11 @@ class CpuBackend final : public Backend {
  public:
   CpuBackend(Device device, MemorySource& memory)
       : Backend(device, describe_machine(), {.max_argument_bytes = SIZE_MAX}, memory) {
-    routines() = {
-        .matmul = [this](const Matmul& arguments) { matmul(*this, arguments); },
-        .scan = scan,
-        .compact = [this](const Compact& arguments) { return compact(*this, arguments); }};
+    routines() = {.matmul = [this](const Matmul& arguments) { matmul(*this, arguments); },
+                  .scan = scan,
+                  .compact = [this](const Compact& arguments) { return compact(*this, arguments); },
+                  .sort = [this](const Sort& arguments) { sort(*this, arguments); },
+                  .select_top = select_top};
   }
 
   void synchronize() override {}

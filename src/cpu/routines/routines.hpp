@@ -8,5 +8,7 @@ namespace trine::detail::cpu {
 void matmul(Backend& backend, const Matmul& matmul);
 void scan(const Scan& scan);
 BufferView compact(Backend& backend, const Compact& compact);
+void sort(Backend& backend, const Sort& job);
+void select_top(const SelectTop& job);
 
 }  // namespace trine::detail::cpu

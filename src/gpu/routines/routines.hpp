@@ -11,12 +11,16 @@ class GpuBackend;
 void matmul(GpuBackend& backend, const Matmul& product);
 void scan(GpuBackend& backend, const Scan& job);
 BufferView compact(GpuBackend& backend, const Compact& job);
+void sort(GpuBackend& backend, const Sort& job);
+void select_top(GpuBackend& backend, const SelectTop& job);
 
 /// All of them, for a back end that outlives the table.
 inline Routines portable_routines(GpuBackend& backend) {
   return {.matmul = [&backend](const Matmul& product) { matmul(backend, product); },
           .scan = [&backend](const Scan& job) { scan(backend, job); },
-          .compact = [&backend](const Compact& job) { return compact(backend, job); }};
+          .compact = [&backend](const Compact& job) { return compact(backend, job); },
+          .sort = [&backend](const Sort& job) { sort(backend, job); },
+          .select_top = [&backend](const SelectTop& job) { select_top(backend, job); }};
 }
 
 }  // namespace trine::detail::gpu

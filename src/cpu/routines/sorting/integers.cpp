@@ -1,0 +1,141 @@
+// The first levels of a quicksort run as parallel partitions in place, until there are a few pieces
+// for each thread. Highway's VQSort (Wassenberg, Blacher, Giesen and Sanders, "Vectorized and
+// performance-portable Quicksort") then sorts the pieces side by side.
+#include "cpu/routines/sorting/integers.hpp"
+
+#include <hwy/contrib/sort/vqsort.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <limits>
+#include <numeric>
+#include <vector>
+
+#include "core/layout.hpp"
+#include "cpu/loops/key_loops.hpp"
+#include "cpu/parallel.hpp"
+
+namespace trine::detail::cpu {
+
+namespace {
+
+constexpr std::int64_t block = 4096;
+
+template <class T>
+void sort_here(std::span<T> numbers) {
+  hwy::VQSort(numbers.data(), numbers.size(), hwy::SortAscending());
+}
+
+struct Range {
+  std::int64_t begin;
+  std::int64_t end;
+};
+struct Swap {
+  std::int64_t first;
+  std::int64_t second;
+  std::int64_t count;
+};
+
+// Each block holds its lows and then its highs. These swaps bring all the lows before `split`.
+std::vector<Swap> plan_swaps(const std::vector<std::int64_t>& lows, std::int64_t split) {
+  std::vector<Range> early_highs;
+  std::vector<Range> late_lows;
+  for (std::int64_t i = 0; i < std::ssize(lows); ++i) {
+    const std::int64_t middle = i * block + lows[i];
+    const Range high{middle, std::min((i + 1) * block, split)};
+    const Range low{std::max(i * block, split), middle};
+    if (high.begin < high.end) early_highs.push_back(high);
+    if (low.begin < low.end) late_lows.push_back(low);
+  }
+  std::vector<Swap> swaps;
+  auto low = late_lows.begin();
+  for (Range high : early_highs) {
+    while (high.begin < high.end) {
+      const std::int64_t count = std::min(high.end - high.begin, low->end - low->begin);
+      swaps.push_back({high.begin, low->begin, count});
+      high.begin += count;
+      low->begin += count;
+      if (low->begin == low->end) ++low;
+    }
+  }
+  return swaps;
+}
+
+// Moves the numbers below the pivot to the front, and returns how many they are.
+template <class T>
+std::size_t partition(std::span<T> numbers, T pivot) {
+  const auto partition_block = find_key_loops(sizeof(T)).partition;
+  T* const data = numbers.data();
+  const std::int64_t count = std::ssize(numbers);
+  std::vector<std::int64_t> lows(static_cast<std::size_t>(ceil_divide(count, block)));
+  parallel_for(std::ssize(lows), row_grain / block, [&](std::int64_t begin, std::int64_t end) {
+    std::array<T, block> spare;
+    for (std::int64_t i = begin; i < end; ++i) {
+      lows[i] = partition_block(data + i * block, std::min(block, count - i * block), pivot,
+                                spare.data());
+    }
+  });
+  const std::int64_t split = std::reduce(lows.begin(), lows.end());
+  const std::vector<Swap> swaps = plan_swaps(lows, split);
+  parallel_for(std::ssize(swaps), 16, [&](std::int64_t begin, std::int64_t end) {
+    for (const auto& [first, second, length] : std::span(swaps).subspan(begin, end - begin)) {
+      std::array<T, block> spare;
+      std::copy_n(data + first, length, spare.data());
+      std::copy_n(data + second, length, data + first);
+      std::copy_n(spare.data(), length, data + second);
+    }
+  });
+  return static_cast<std::size_t>(split);
+}
+
+template <class T>
+T estimate_median(std::span<T> numbers) {
+  std::array<T, 1024> sample;
+  for (std::int64_t i = 0; i < std::ssize(sample); ++i) {
+    sample[i] = numbers[sample_position(i, std::ssize(sample), std::ssize(numbers))];
+  }
+  sort_here<T>(sample);
+  return sample[sample.size() / 2];
+}
+
+// Adds pieces that leave all in order once each is sorted. `depth` bounds the work on an input that
+// defeats the sample.
+template <class T>
+void split(std::span<T> numbers, std::size_t longest, int depth,
+           std::vector<std::span<T>>& pieces) {
+  if (numbers.size() <= longest || depth == 0) return pieces.push_back(numbers);
+  const T pivot = estimate_median(numbers);
+  std::size_t done = partition(numbers, pivot);
+  split(numbers.first(done), longest, depth - 1, pieces);
+  // So lopsided a split means that many equal the pivot, and those need no sorting.
+  if (done < numbers.size() / 4) {
+    if (pivot == std::numeric_limits<T>::max()) return;
+    done += partition<T>(numbers.subspan(done), pivot + 1);
+  }
+  split(numbers.subspan(done), longest, depth - 1, pieces);
+}
+
+template <class T>
+void sort_in_pieces(std::span<T> numbers, int threads) {
+  if (threads == 1 || std::ssize(numbers) < 2 * row_grain) return sort_here(numbers);
+  // A little over half a thread's share, so that halving all but ends on it.
+  const std::size_t longest = std::max<std::size_t>(numbers.size() * 5 / 8 / threads, row_grain);
+  std::vector<std::span<T>> pieces;
+  split(numbers, longest, static_cast<int>(std::bit_width(numbers.size() / longest)) + 3, pieces);
+  parallel_for(std::ssize(pieces), 1, [&](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t i = begin; i < end; ++i) sort_here(pieces[i]);
+  });
+}
+
+}  // namespace
+
+void sort_integers(std::span<std::uint32_t> numbers, int threads) {
+  sort_in_pieces(numbers, threads);
+}
+
+void sort_integers(std::span<std::uint64_t> numbers, int threads) {
+  sort_in_pieces(numbers, threads);
+}
+
+}  // namespace trine::detail::cpu

@@ -1,0 +1,11 @@
+// Sorting for the other ops.
+#pragma once
+
+#include "trine/sorting.hpp"
+
+namespace trine::detail {
+
+/// The elements in row-major order, sorted stably, and where each was, from one sort.
+TopK sort_with_positions(Tensor x);
+
+}  // namespace trine::detail
