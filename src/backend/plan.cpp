@@ -73,13 +73,13 @@ bool Plan::reduces() const {
 }
 
 std::size_t Plan::hash() const {
-  static_assert(std::has_unique_object_representations_v<Step> && sizeof(Step) <= 16);
+  static_assert(std::has_unique_object_representations_v<Step> && sizeof(Step) <= 24);
   constexpr std::uint64_t odd = 0x9E3779B97F4A7C15U;
   std::uint64_t state = steps.size();
   for (const Step& step : steps) {
-    std::array<std::uint64_t, 2> words{};
+    std::array<std::uint64_t, 3> words{};
     std::memcpy(words.data(), &step, sizeof(Step));
-    state = (state ^ words[0] ^ (words[1] * odd)) * odd;
+    state = (state ^ words[0] ^ ((words[1] + words[2] * odd) * odd)) * odd;
     state ^= state >> 29U;
   }
   return state;

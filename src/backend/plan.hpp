@@ -40,7 +40,7 @@ struct Step {
   Reduction reduction = Reduction::sum;
   std::uint8_t operand_count = 0;
   std::uint16_t slot = 0;
-  std::array<std::uint16_t, 3> operands{};  ///< Positions of earlier steps.
+  std::array<std::uint16_t, max_arity> operands{};  ///< Positions of earlier steps.
 
   friend bool operator==(const Step&, const Step&) = default;
 };

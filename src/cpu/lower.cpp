@@ -90,7 +90,7 @@ Code lower(const Plan& plan, Level level) {
   Source source;
   std::vector<Element> values;
   for (const Step& step : plan.steps) {
-    std::array<Element, 3> operands;
+    std::array<Element, max_arity> operands;
     for (std::size_t i = 0; i < step.operand_count; ++i) operands[i] = values[step.operands[i]];
     values.push_back(step.level == level
                          ? lower_step(source, plan, step, {operands.data(), step.operand_count})

@@ -23,6 +23,7 @@ struct Usage {
     for (const Edge& edge : recipe.inputs()) {
       if (edge.kind == Edge::Kind::iota) ++iotas;
       if (edge.kind == Edge::Kind::constant) constant_bytes += itemsize(wide_dtype(edge.dtype));
+      if (edge.kind == Edge::Kind::words) constant_bytes += sizeof(Constant);
     }
   }
 

@@ -22,7 +22,12 @@ struct Node;
 /// A pending node is only ever seen whole, permuted, reshaped or broadcast, because a view that
 /// shifts stores its base first. So an edge to one has no offset and no negative stride.
 struct Edge {
-  enum class Kind : std::uint8_t { node, constant, iota };
+  enum class Kind : std::uint8_t {
+    node,
+    constant,
+    words,  ///< Four uint32 constants, which are as many operands of the op.
+    iota,
+  };
 
   Kind kind = Kind::node;
   DType dtype = float32;
@@ -31,6 +36,8 @@ struct Edge {
   std::int64_t offset = 0;
   Strides strides;  ///< Left empty if it is contiguous.
   Constant constant;
+
+  bool is_constant() const { return kind == Kind::constant || kind == Kind::words; }
 };
 
 /// How a pending node is computed. Its elements are numbered in row-major order over the axes of

@@ -1,5 +1,6 @@
 #include "graph/primitives.hpp"
 
+#include <bit>
 #include <utility>
 #include <vector>
 
@@ -40,6 +41,12 @@ Primitive& Primitive::add_constant(DType dtype, const Constant& value) {
   edge.kind = Edge::Kind::constant;
   edge.dtype = dtype;
   edge.constant = value;
+  return *this;
+}
+
+Primitive& Primitive::add_words(const std::array<std::uint32_t, 4>& words) {
+  add_constant(uint32, std::bit_cast<Constant>(words));
+  recipe_.edges.at(recipe_.input_count - 1U).kind = Edge::Kind::words;
   return *this;
 }
 

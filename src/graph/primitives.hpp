@@ -31,6 +31,7 @@ class Primitive {
   /// A tensor's elements, seen from the space with other strides.
   Primitive& add(Tensor& tensor, const Strides& strides);
   Primitive& add_constant(DType dtype, const Constant& value);
+  Primitive& add_words(const std::array<std::uint32_t, 4>& words);
   /// The number offset + dot(point, strides), as an int32 or an int64.
   Primitive& add_iota(DType dtype, const Strides& strides, std::int64_t offset = 0);
 

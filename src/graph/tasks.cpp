@@ -25,6 +25,13 @@ std::uint16_t add_step(Plan& plan, const Step& step) {
   return static_cast<std::uint16_t>(plan.steps.size() - 1);
 }
 
+std::uint16_t add_constant(Task& task, Level level, DType dtype, const Constant& value) {
+  const auto slot = static_cast<std::uint16_t>(task.launch.constants.size());
+  task.launch.constants.push_back(value);
+  return add_step(task.plan,
+                  {.kind = StepKind::constant, .level = level, .dtype = dtype, .slot = slot});
+}
+
 }  // namespace
 
 std::uint16_t Scheduler::add_array(const Job& job, Task& task, Task::Array array,
@@ -39,17 +46,13 @@ std::uint16_t Scheduler::add_array(const Job& job, Task& task, Task::Array array
 // Constants and loads are written just before their first use, which keeps few values live.
 std::uint16_t Scheduler::emit_operand(const Job& job, Task& task, const Edge& edge,
                                       std::uint32_t id, Level level) {
-  Step step{.kind = StepKind::constant, .level = level, .dtype = edge.dtype};
-  if (edge.kind == Edge::Kind::constant) {
-    step.slot = static_cast<std::uint16_t>(task.launch.constants.size());
-    task.launch.constants.push_back(edge.constant);
-    return add_step(task.plan, step);
-  }
+  if (edge.is_constant()) return add_constant(task, level, edge.dtype, edge.constant);
   Instance& instance = instances_[id];
   if (instance.step == unset) {
-    step.kind = instance.kind;
-    step.slot = add_array(job, task, {instance.node}, instance.access, instance.offset);
-    instance.step = add_step(task.plan, step);
+    const std::uint16_t slot =
+        add_array(job, task, {instance.node}, instance.access, instance.offset);
+    instance.step = add_step(
+        task.plan, {.kind = instance.kind, .level = level, .dtype = edge.dtype, .slot = slot});
   }
   return static_cast<std::uint16_t>(instance.step);
 }
@@ -68,6 +71,11 @@ void Scheduler::emit_instance(const Job& job, Task& task, Instance& instance) {
       step.slot = add_array(job, task, {edge.node}, instance.gather_access, edge.offset);
       task.launch.arrays.back().gather_extent = recipe.gather_extent;
       task.launch.arrays.back().gather_stride = recipe.gather_stride;
+    } else if (edge.kind == Edge::Kind::words) {
+      for (const std::uint32_t word : std::bit_cast<std::array<std::uint32_t, 4>>(edge.constant)) {
+        step.operands[step.operand_count++] =
+            add_constant(task, operand_level, uint32, make_constant("", word, uint32));
+      }
     } else {
       step.operands[step.operand_count++] =
           emit_operand(job, task, edge, instance.operands[slot], operand_level);

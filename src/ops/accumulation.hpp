@@ -17,9 +17,19 @@ inline DType total_dtype(std::string_view function, const Tensor& x, std::option
   return choose_dtype(function, x.device(), given, natural);
 }
 
+/// The user's dtype, or float64 for bools and integers, or else x's own.
+inline DType mean_dtype(std::string_view function, const Tensor& x,
+                        std::optional<DType> given = {}) {
+  return choose_dtype(function, x.device(), given,
+                      kind_of(x.dtype()) <= Kind::integer ? float64 : x.dtype());
+}
+
 /// x's elements as `dtype` holds them, in the dtype that they then accumulate in.
 inline Tensor widen(Tensor x, DType dtype) {
   return convert(convert(std::move(x), dtype), wide_dtype(dtype));
 }
+
+/// sum(a * b) over the axes, in the promoted dtype, accumulated as matmul does.
+Tensor sum_of_products(std::string_view function, Tensor a, Tensor b, const Axes& axes);
 
 }  // namespace trine::detail

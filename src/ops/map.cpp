@@ -1,5 +1,6 @@
 #include "ops/map.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/text.hpp"
@@ -41,6 +42,17 @@ void require_fits(std::string_view function, const Operand& operand, const Tenso
   }
 }
 
+DType common_dtype(std::string_view function, std::span<const Tensor> tensors) {
+  if (tensors.empty()) fail<ValueError>(function, "needs at least one tensor");
+  // Floats first: int8 and uint8 with float16 give float16, though int16 with it would not.
+  DType dtype = std::ranges::max_element(tensors, {}, &Tensor::dtype)->dtype();
+  for (const Tensor& tensor : tensors) {
+    require_same_device(function, tensors[0].device(), tensor.device());
+    dtype = promote_types(dtype, tensor.dtype());
+  }
+  return native_dtype(tensors[0].device(), dtype);
+}
+
 Tensor convert(Tensor x, DType dtype) {
   if (x.dtype() == dtype) return x;
   return Primitive(x.device(), x.shape(), dtype).add(x).map(Op::cast);
@@ -78,6 +90,13 @@ Tensor select(std::string_view function, Frame frame, DType dtype, Operand& cond
 
 Tensor fill(std::string_view function, Frame frame, DType dtype, Operand value) {
   return map_as(function, Op::cast, std::move(frame), dtype, {&value});
+}
+
+Tensor as_tensor(std::string_view function, Device device, DType dtype, Operand value) {
+  Tensor* tensor = TensorAccess::tensor(value);
+  if (tensor == nullptr) return fill(function, {device, {}}, dtype, std::move(value));
+  require_same_device(function, device, tensor->device());
+  return convert(std::move(*tensor), dtype);
 }
 
 Tensor iota(std::string_view function, Frame frame, const Strides& strides) {

@@ -2,6 +2,7 @@
 // the tensors that it is given.
 #pragma once
 
+#include <span>
 #include <string_view>
 
 #include "graph/primitives.hpp"
@@ -23,6 +24,14 @@ void require_same_device(std::string_view function, Device a, Device b);
 /// Throws ValueError unless the operand is a number, or broadcasts to x's shape on x's device.
 void require_fits(std::string_view function, const Operand& operand, const Tensor& x);
 
+/// The dtype that the tensors promote to. Throws ValueError if there are none, or if they are on
+/// different devices.
+DType common_dtype(std::string_view function, std::span<const Tensor> tensors);
+inline DType common_dtype(std::string_view function, const Tensor& a, const Tensor& b) {
+  require_same_device(function, a.device(), b.device());
+  return native_dtype(a.device(), promote_types(a.dtype(), b.dtype()));
+}
+
 /// astype without the check on the device.
 Tensor convert(Tensor x, DType dtype);
 /// Gives the primitive its next operand, converted to `dtype`.
@@ -40,6 +49,9 @@ Tensor select(std::string_view function, Frame frame, DType dtype, Operand& cond
 
 /// The operand, converted and broadcast, as a tensor of its own.
 Tensor fill(std::string_view function, Frame frame, DType dtype, Operand value);
+
+/// The operand as a tensor of the dtype, a number becoming a 0-d one on the device.
+Tensor as_tensor(std::string_view function, Device device, DType dtype, Operand value);
 
 /// dot(index, strides) at each index, in their position_dtype.
 Tensor iota(std::string_view function, Frame frame, const Strides& strides);

@@ -1,10 +1,13 @@
+// The products that are composed from matmul and multiply.
 #include "trine/products.hpp"
 
-#include <array>
+#include <algorithm>
 #include <utility>
 
 #include "core/text.hpp"
-#include "ops/map.hpp"
+#include "ops/accumulation.hpp"
+#include "ops/axis.hpp"
+#include "trine/elementwise.hpp"
 #include "trine/error.hpp"
 #include "trine/views.hpp"
 
@@ -14,99 +17,123 @@ using namespace detail;
 
 namespace {
 
-Shape batch_of(const Shape& shape) {
-  Shape batch = shape;
-  batch.resize(shape.size() < 2 ? 0 : shape.size() - 2);
-  return batch;
-}
+// One operand of a contraction.
+struct Factor {
+  Shape kept_axes;
+  Shape kept_shape;
+  Shape summed_axes;
+  Shape summed_shape;
 
-Shape with_matrix(Shape batch, std::int64_t rows, std::int64_t columns) {
-  batch.push_back(rows);
-  batch.push_back(columns);
-  return batch;
-}
-
-// Whether the matrices lie in rows along `inner`. If so, gives axes of length 1 strides to match.
-bool align_rows(Layout& layout, std::size_t outer, std::size_t inner) {
-  const Shape& shape = layout.shape;
-  Strides& strides = layout.strides;
-  if (shape[inner] > 1 && strides[inner] != 1) return false;
-  if (shape[outer] > 1 && strides[outer] < shape[inner]) return false;
-  strides[inner] = 1;
-  if (shape[outer] == 1) strides[outer] = shape[inner];
-  return true;
-}
-
-// x in one of the two layouts that the routine takes, copied only if it is in neither.
-Tensor as_matrices(Tensor x) {
-  const std::size_t last = x.shape().size() - 1;
-  Layout layout = TensorAccess::layout(x);
-  if (!align_rows(layout, last - 1, last) && !align_rows(layout, last, last - 1)) {
-    x = contiguous(std::move(x));
-    layout = TensorAccess::layout(x);
-    align_rows(layout, last - 1, last);
-  }
-  return view(std::move(x), std::move(layout), Coverage::whole);
-}
-
-// Both have one dtype and at least two axes, and neither is empty.
-Tensor multiply_matrices(Tensor a, Tensor b, Shape batch) {
-  const std::int64_t depth = a.shape(-1);
-  const std::int64_t columns = b.shape(-1);
-  // A stack times one matrix is one tall product, which runs far better than many short ones.
-  if (b.size() == depth * columns) {
-    const Shape tall{a.size() / depth, depth};
-    if (reshaped_strides(a.shape(), TensorAccess::strides(a), tall)) {
-      a = reshape(std::move(a), tall);
-      b = reshape(std::move(b), {depth, columns});
-      batch.clear();
+  Factor(std::string_view function, const Shape& shape, const Axes& axes) {
+    const AxisSet summed = checked_axes(function, axes, shape.size());
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      if (has_axis(summed, axis)) {
+        if (axes.is_all()) summed_axes.push_back(static_cast<std::int64_t>(axis));
+        continue;
+      }
+      kept_axes.push_back(static_cast<std::int64_t>(axis));
+      kept_shape.push_back(shape[axis]);
+    }
+    if (!axes.is_all()) summed_axes = axes.list();
+    for (const std::int64_t axis : summed_axes) {
+      summed_shape.push_back(shape[checked_axis(function, axis, shape.size())]);
     }
   }
-  const std::int64_t rows = a.shape(-2);
-  const std::array operands{
-      broadcast_to(as_matrices(std::move(a)), with_matrix(batch, rows, depth)),
-      broadcast_to(as_matrices(std::move(b)), with_matrix(batch, depth, columns))};
-  return call_routine(operands, [&](Backend& backend, std::span<const BufferView> views) {
-    BufferView out = backend.allocate(views[0].dtype, with_matrix(batch, rows, columns));
-    backend.routines().matmul({views[0], views[1], out});
-    return out;
-  });
+
+  /// (kept, summed).
+  Tensor as_matrix(Tensor x) const {
+    return reshape(permute_dims(std::move(x), joined(kept_axes, summed_axes)),
+                   {element_count(kept_shape), element_count(summed_shape)});
+  }
+};
+
+Tensor contract(std::string_view function, Tensor a, Tensor b, const Axes& a_axes,
+                const Axes& b_axes) {
+  require_same_device(function, a.device(), b.device());
+  const Factor left(function, a.shape(), a_axes);
+  const Factor right(function, b.shape(), b_axes);
+  if (left.summed_shape != right.summed_shape) {
+    fail<ValueError>(function, "the summed axes of ", a.shape(), " have lengths ",
+                     left.summed_shape, ", and those of ", b.shape(), " have ", right.summed_shape);
+  }
+  const Shape shape = joined(left.kept_shape, right.kept_shape);
+  checked_size(function, shape);
+  a = left.as_matrix(std::move(a));
+  b = matrix_transpose(right.as_matrix(std::move(b)));
+  return reshape(matmul(std::move(a), std::move(b)), shape);
 }
 
-// The result's shape, in which a vector's extra axis does not show.
-Shape product_shape(const Shape& a, const Shape& b, Shape& batch) {
-  if (a.empty() || b.empty()) {
-    fail<ValueError>("matmul", "shapes ", a, " and ", b, " must both have an axis; scale with *");
-  }
-  const std::int64_t depth = b[b.size() < 2 ? 0 : b.size() - 2];
-  if (a.back() != depth) {
-    fail<ValueError>("matmul", "inner sizes differ: ", a, " has ", a.back(), " columns, ", b,
-                     " has ", depth, " rows");
-  }
-  batch = batch_of(a);
-  broadcast_into("matmul (batch axes)", batch, batch_of(b));
-  Shape shape = batch;
-  if (a.size() > 1) shape.push_back(a[a.size() - 2]);
-  if (b.size() > 1) shape.push_back(b.back());
-  checked_size("matmul", shape);
-  return shape;
+Tensor times(std::string_view function, Operand a, Operand b) {
+  return map(function, Op::multiply, {&a, &b});
 }
 
 }  // namespace
 
-Tensor matmul(Tensor a, Tensor b) {
-  require_same_device("matmul", a.device(), b.device());
-  Shape batch;
-  const Shape shape = product_shape(a.shape(), b.shape(), batch);
-  const DType dtype = native_dtype(a.device(), promote_types(a.dtype(), b.dtype()));
-  if (a.size() == 0 || b.size() == 0) return fill("matmul", {a.device(), shape}, dtype, 0);
-  if (a.ndim() == 1) a = expand_dims(std::move(a), 0);
-  if (b.ndim() == 1) b = expand_dims(std::move(b), 1);
-  // A float32 sum of zeros and ones is nonzero exactly if one of them is.
-  const DType computed = dtype == bool_ ? float32 : dtype;
-  Tensor product = multiply_matrices(convert(std::move(a), computed),
-                                     convert(std::move(b), computed), std::move(batch));
-  return convert(reshape(std::move(product), shape), dtype);
+Tensor dot(Tensor a, Tensor b) {
+  if (a.ndim() == 0 || b.ndim() == 0) return times("dot", std::move(a), std::move(b));
+  const int b_axis = b.ndim() == 1 ? 0 : -2;
+  return contract("dot", std::move(a), std::move(b), -1, b_axis);
+}
+
+Tensor tensordot(Tensor a, Tensor b, std::int64_t count) {
+  if (count < 0 || count > std::min(a.ndim(), b.ndim())) {
+    fail<ValueError>("tensordot", "cannot sum over ", count, " axes of ", a.shape(), " and ",
+                     b.shape());
+  }
+  Shape last;
+  Shape first;
+  for (std::int64_t axis = 0; axis < count; ++axis) {
+    last.push_back(axis - count);
+    first.push_back(axis);
+  }
+  return contract("tensordot", std::move(a), std::move(b), last, first);
+}
+
+Tensor tensordot(Tensor a, Tensor b, const Axes& a_axes, const Axes& b_axes) {
+  return contract("tensordot", std::move(a), std::move(b), a_axes, b_axes);
+}
+
+Tensor vecdot(Tensor a, Tensor b, Axis axis) {
+  if (a.shape()[checked_axis("vecdot", axis.value, a.shape().size())] !=
+      b.shape()[checked_axis("vecdot", axis.value, b.shape().size())]) {
+    fail<ValueError>("vecdot", "shapes ", a.shape(), " and ", b.shape(), " differ along axis ",
+                     axis.value);
+  }
+  if (is_complex(a.dtype())) a = conj(std::move(a));
+  return sum_of_products("vecdot", moveaxis(std::move(a), axis.value, -1),
+                         moveaxis(std::move(b), axis.value, -1), -1);
+}
+
+Tensor outer(Tensor a, Tensor b) {
+  return times("outer", expand_dims(ravel(std::move(a)), 1), ravel(std::move(b)));
+}
+
+Tensor kron(Tensor a, Tensor b) {
+  const Shape blocks = with_leading_ones(a.shape(), b.shape().size());
+  const Shape block = with_leading_ones(b.shape(), blocks.size());
+  Shape a_spread;
+  Shape b_spread;
+  for (std::size_t axis = 0; axis < blocks.size(); ++axis) {
+    a_spread = joined(a_spread, {blocks[axis], 1});
+    b_spread = joined(b_spread, {1, block[axis]});
+  }
+  Tensor product = times("kron", reshape(std::move(a), a_spread), reshape(std::move(b), b_spread));
+  Shape shape = blocks;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) shape[axis] *= block[axis];
+  return reshape(std::move(product), shape);
+}
+
+Tensor khatri_rao(Tensor a, Tensor b) {
+  if (a.ndim() < 2 || b.ndim() < 2 || a.shape(-1) != b.shape(-1)) {
+    fail<ValueError>("khatri_rao", "shapes ", a.shape(), " and ", b.shape(),
+                     " must be matrices with equally many columns");
+  }
+  Tensor product =
+      times("khatri_rao", expand_dims(std::move(a), -2), expand_dims(std::move(b), -3));
+  Shape shape = product.shape();
+  shape[shape.size() - 3] *= shape[shape.size() - 2];
+  shape.erase(shape.end() - 2);
+  return reshape(std::move(product), shape);
 }
 
 }  // namespace trine

@@ -112,12 +112,6 @@ Tensor extreme(Reduction reduction, Tensor x, const Axes& axes, const ReduceOpti
   return convert(over.reduce(reduction, std::move(x)), dtype);
 }
 
-// The user's dtype, or float64 for bools and integers, or else x's own.
-DType mean_dtype(std::string_view function, const Tensor& x, std::optional<DType> given) {
-  return choose_dtype(function, x.device(), given,
-                      kind_of(x.dtype()) <= Kind::integer ? float64 : x.dtype());
-}
-
 DType inexact_dtype(std::string_view function, const Tensor& x, std::optional<DType> given) {
   const DType dtype = mean_dtype(function, x, given);
   if (kind_of(dtype) <= Kind::integer) fail<TypeError>(function, "cannot be computed in ", dtype);
@@ -145,6 +139,14 @@ Tensor spread(std::string_view function, Tensor x, const Axes& axes, const Varia
 }
 
 }  // namespace
+
+Tensor detail::sum_of_products(std::string_view function, Tensor a, Tensor b, const Axes& axes) {
+  const DType dtype = common_dtype(function, a, b);
+  const DType wide = dtype == bool_ ? bool_ : wide_dtype(dtype);
+  Operand first = convert(std::move(a), wide);
+  Operand second = convert(std::move(b), wide);
+  return convert(sum(map(function, Op::multiply, {&first, &second}), axes, {.dtype = wide}), dtype);
+}
 
 Tensor sum(Tensor x, const Axes& axes, const SumOptions& options) {
   return total(Reduction::sum, std::move(x), axes, options);

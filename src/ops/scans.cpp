@@ -2,6 +2,7 @@
 
 #include "core/text.hpp"
 #include "ops/accumulation.hpp"
+#include "ops/axis.hpp"
 #include "trine/creation.hpp"
 #include "trine/error.hpp"
 #include "trine/reductions.hpp"
@@ -31,11 +32,8 @@ Tensor with_initial(Tensor totals, std::size_t axis, int identity) {
   Shape shape = totals.shape();
   ++shape[axis];
   Tensor result = empty(shape, {totals.dtype(), totals.device()});
-  std::vector<Index> indices(axis + 1, whole);
-  indices[axis] = 0;
-  assign(result, indices, identity);
-  indices[axis] = slice(1, whole);
-  assign(result, indices, std::move(totals));
+  assign(result, along(axis, 0), identity);
+  assign(result, along(axis, slice(1, whole)), std::move(totals));
   return result;
 }
 
@@ -43,13 +41,13 @@ Tensor scan(std::string_view function, Reduction reduction, Tensor x, std::optio
             const ScanOptions& options) {
   if (x.ndim() == 0) x = ravel(std::move(x));
   if (!axis && x.ndim() > 1) fail<ValueError>(function, "shape ", x.shape(), " needs an axis");
-  const std::size_t along = checked_axis(function, axis ? axis->value : 0, x.shape().size());
+  const std::size_t scanned = checked_axis(function, axis ? axis->value : 0, x.shape().size());
   const DType dtype = total_dtype(function, x, options.dtype);
   x = widen(std::move(x), dtype);
-  if (x.size() > 0) x = run_scan(reduction, std::move(x), along);
+  if (x.size() > 0) x = run_scan(reduction, std::move(x), scanned);
   x = convert(std::move(x), dtype);
   if (!options.include_initial) return x;
-  return with_initial(std::move(x), along, reduction == Reduction::prod ? 1 : 0);
+  return with_initial(std::move(x), scanned, reduction == Reduction::prod ? 1 : 0);
 }
 
 }  // namespace

@@ -85,6 +85,7 @@ Element call(Op op, std::span<const Element> x) {
 #define TRINE_OPERANDS_1 x[0]
 #define TRINE_OPERANDS_2 x[0], x[1]
 #define TRINE_OPERANDS_3 x[0], x[1], x[2]
+#define TRINE_OPERANDS_6 x
 #define TRINE_OP(name, arity, ...) \
   case Op::name: return ops::name(TRINE_OPERANDS_##arity);
   if (x.size() == info(op).arity) {
@@ -95,6 +96,7 @@ Element call(Op op, std::span<const Element> x) {
 #undef TRINE_OPERANDS_1
 #undef TRINE_OPERANDS_2
 #undef TRINE_OPERANDS_3
+#undef TRINE_OPERANDS_6
   fail<Error>("internal error", info(op).name, " of ", x.size(), " operands");
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <string_view>
 
@@ -35,6 +36,8 @@ enum class Result : std::uint8_t { same, boolean, real, complex };
 
 /// Whether the op is cheap enough to repeat under a broadcast.
 enum class Cost : std::uint8_t { cheap, costly };
+
+inline constexpr std::size_t max_arity = 6;
 
 struct OpInfo {
   std::string_view name;

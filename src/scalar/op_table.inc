@@ -99,6 +99,11 @@ TRINE_CUSTOM(gelu, 1, real, smallest_float, same, costly)
 TRINE_CUSTOM(gelu_tanh, 1, real, smallest_float, same, costly)
 TRINE_CUSTOM(softplus, 2, real, smallest_float, same, costly)  // x, beta
 
+// Draws take a position, four uint32 of counter and key, and a parameter of the result's dtype.
+TRINE_CUSTOM(random_fraction, 6, real, common, same, costly)
+TRINE_CUSTOM(random_normal, 6, real, common, same, costly)
+TRINE_CUSTOM(random_below, 6, bits, common, same, costly)
+
 #undef TRINE_OP
 #undef TRINE_UNARY
 #undef TRINE_BINARY

@@ -10,11 +10,13 @@ namespace trine::detail::scalar::ops {
 #define TRINE_PARAMETERS_1 const Element& x
 #define TRINE_PARAMETERS_2 const Element &a, const Element &b
 #define TRINE_PARAMETERS_3 const Element &a, const Element &b, const Element &c
+#define TRINE_PARAMETERS_6 std::span<const Element> x
 #define TRINE_OP(name, arity, ...) Element name(TRINE_PARAMETERS_##arity);
 #include "scalar/op_table.inc"
 #undef TRINE_PARAMETERS_1
 #undef TRINE_PARAMETERS_2
 #undef TRINE_PARAMETERS_3
+#undef TRINE_PARAMETERS_6
 
 inline Complex as_complex(const Element& x) { return {x.real, x.imag}; }
 inline Element as_element(DType dtype, const Complex& z) { return {dtype, z.real, z.imag}; }

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <span>
 
-#include "api/core/checks.hpp"
+#include "support/checks.hpp"
 
 namespace trine::test {
 namespace {

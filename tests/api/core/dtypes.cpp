@@ -3,7 +3,7 @@
 #include <complex>
 #include <sstream>
 
-#include "api/core/checks.hpp"
+#include "support/checks.hpp"
 
 namespace trine::test {
 namespace {

@@ -4,7 +4,7 @@
 #include <span>
 #include <stdexcept>
 
-#include "api/core/checks.hpp"
+#include "support/checks.hpp"
 
 namespace trine::test {
 namespace {

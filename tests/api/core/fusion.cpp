@@ -2,7 +2,7 @@
 #include <cmath>
 #include <string>
 
-#include "api/core/checks.hpp"
+#include "support/checks.hpp"
 
 namespace trine::test {
 namespace {

@@ -5,8 +5,8 @@
 #include <numeric>
 #include <random>
 
-#include "api/core/checks.hpp"
-#include "api/core/model.hpp"
+#include "support/checks.hpp"
+#include "support/model.hpp"
 
 namespace trine::test {
 namespace {

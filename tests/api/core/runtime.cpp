@@ -3,7 +3,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "api/core/checks.hpp"
+#include "support/checks.hpp"
 
 namespace trine::test {
 namespace {

@@ -1,5 +1,5 @@
 // where, clip, masked_fill and take.
-#include "api/core/checks.hpp"
+#include "support/checks.hpp"
 
 namespace trine::test {
 namespace {

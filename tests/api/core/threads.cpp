@@ -2,7 +2,7 @@
 #include <barrier>
 #include <thread>
 
-#include "api/core/checks.hpp"
+#include "support/checks.hpp"
 
 namespace trine::test {
 namespace {

@@ -1,5 +1,5 @@
 // Views and indexing. random_programs.cpp chains them at random.
-#include "api/core/checks.hpp"
+#include "support/checks.hpp"
 
 namespace trine::test {
 namespace {

@@ -2,7 +2,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "api/core/checks.hpp"
+#include "support/checks.hpp"
 
 namespace trine::test {
 namespace {

@@ -91,10 +91,16 @@ void run_every_op(Backend& backend, DType dtype) {
   for (std::size_t i = 0; i < op_table.size(); ++i) {
     const OpInfo& op = op_table[i];
     if (static_cast<Op>(i) == Op::where || !takes(op, dtype)) continue;
-    include(job.add({.dtype = result_of(op, dtype),
-                     .op = static_cast<Op>(i),
-                     .operand_count = op.arity,
-                     .operands = {x, y, y}}));
+    Step step{.dtype = result_of(op, dtype),
+              .op = static_cast<Op>(i),
+              .operand_count = op.arity,
+              .operands = {x, y, y}};
+    if (op.name.starts_with("random_")) {
+      if (static_cast<Op>(i) == Op::random_below ? dtype != uint64 : !is_floating(dtype)) continue;
+      const auto word = job.constant(2, uint32);
+      step.operands = {job.constant(2, int64), word, word, word, word, x};
+    }
+    include(job.add(step));
   }
   for (const DType other : all_dtypes) include(job.map(Op::cast, other, {x}));
   job.add({.kind = StepKind::store, .dtype = dtype}, out.argument(), {total});

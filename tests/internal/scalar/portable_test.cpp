@@ -48,7 +48,8 @@ INSTANTIATE_TEST_SUITE_P(On, Portable, testing::ValuesIn(machines),
 TEST(OpTable, HasATestRowForEveryOp) {
   for (const detail::OpInfo& op : detail::op_table) {
     const bool tested = std::ranges::count(op_cases(), op.name, &OpCase::name) > 0;
-    EXPECT_TRUE(tested || op.name == "cast") << op.name;
+    // Casts and draws have suites of their own.
+    EXPECT_TRUE(tested || op.name == "cast" || op.name.starts_with("random_")) << op.name;
   }
 }
 

@@ -1,4 +1,4 @@
-#include "api/core/checks.hpp"
+#include "support/checks.hpp"
 
 #include <cmath>
 #include <numeric>

@@ -1,4 +1,4 @@
-// What the tests of this folder share.
+// Checking tensors against written-out values, and errors against their type and message.
 #pragma once
 
 #include <gtest/gtest.h>

@@ -1,0 +1,143 @@
+// roll and pad: gathers at positions that are computed from the result's own.
+#include <algorithm>
+#include <utility>
+
+#include "core/text.hpp"
+#include "ops/map.hpp"
+#include "ops/picks.hpp"
+#include "trine/elementwise.hpp"
+#include "trine/error.hpp"
+#include "trine/manipulation.hpp"
+#include "trine/operators.hpp"
+#include "trine/selection.hpp"
+#include "trine/views.hpp"
+
+namespace trine {
+
+using namespace detail;
+
+namespace {
+
+// The index along one axis, less `shift`. It covers the whole frame, so that the arithmetic on it
+// is no broadcast, which would be stored by a kernel of its own.
+Tensor shifted_index(std::string_view function, const Frame& frame, std::size_t axis,
+                     std::int64_t shift) {
+  Strides unit;
+  unit.resize(frame.shape.size(), 0);
+  unit[axis] = 1;
+  const DType dtype = position_dtype(function, frame.device, {0, 2 * frame.shape[axis]});
+  return convert(iota(function, frame, unit), dtype) - shift;
+}
+
+// The positions modulo the period, with no division if they are within one period of its range.
+Tensor wrap_around(Tensor positions, std::int64_t period, Footprint range) {
+  if (range.first < -period || range.last >= 2 * period) return std::move(positions) % period;
+  if (range.last >= period) positions = where(positions < period, positions, positions - period);
+  if (range.first < 0) positions = where(positions < 0, positions + period, positions);
+  return positions;
+}
+
+// Takes positions from `range` into an axis of the given extent.
+Tensor fold(Tensor positions, std::int64_t extent, Footprint range, PadMode mode) {
+  if (mode == PadMode::wrap) return wrap_around(std::move(positions), extent, range);
+  if (extent == 1 || mode == PadMode::constant || mode == PadMode::edge) {
+    return clip(std::move(positions), 0, extent - 1);
+  }
+  const bool repeats_ends = mode == PadMode::symmetric;
+  const std::int64_t period = 2 * (repeats_ends ? extent : extent - 1);
+  positions = wrap_around(std::move(positions), period, range);
+  return minimum(positions, (repeats_ends ? period - 1 : period) - positions);
+}
+
+Shape padded_shape(const Shape& shape, std::vector<PadWidths::Pair>& pairs) {
+  if (pairs.size() == 1) pairs = std::vector(shape.size(), pairs[0]);
+  if (pairs.size() != shape.size()) {
+    fail<ValueError>("pad", pairs.size(), " pairs of widths do not match shape ", shape);
+  }
+  Shape result = shape;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    for (const std::int64_t width : {pairs[axis].before.value, pairs[axis].after.value}) {
+      if (width < 0 || __builtin_add_overflow(result[axis], width, &result[axis])) {
+        fail<ValueError>("pad", "axis ", axis, " cannot be padded by ", width);
+      }
+    }
+  }
+  checked_size("pad", result);
+  return result;
+}
+
+// The shift of each axis, from 0 to under its extent.
+Shape total_shifts(const Shape& shape, const Shape& shifts, const Shape& axes) {
+  if (shifts.size() != axes.size() && shifts.size() != 1 && axes.size() != 1) {
+    fail<ValueError>("roll", "shifts ", shifts, " do not match axes ", axes);
+  }
+  Shape totals;
+  totals.resize(shape.size(), 0);
+  for (std::size_t k = 0; k < (shifts.size() == 1 ? axes.size() : shifts.size()); ++k) {
+    const std::size_t axis = checked_axis("roll", axes[axes.size() == 1 ? 0 : k], shape.size());
+    const std::int64_t extent = std::max<std::int64_t>(shape[axis], 1);
+    totals[axis] = (totals[axis] + shifts[shifts.size() == 1 ? 0 : k] % extent + extent) % extent;
+  }
+  return totals;
+}
+
+Tensor roll_axes(Tensor x, const Shape& shifts, const Shape& axes) {
+  const Frame frame{x.device(), x.shape()};
+  const Shape totals = total_shifts(frame.shape, shifts, axes);
+  const auto moved = std::ranges::count_if(totals, [](std::int64_t shift) { return shift != 0; });
+  if (moved == 0 || x.size() == 0) return x;
+  Strides walk = x.strides();
+  std::vector<Pick> picks;
+  for (std::size_t axis = 0; axis < totals.size(); ++axis) {
+    if (totals[axis] == 0) continue;
+    Tensor positions = shifted_index("roll", frame, axis, totals[axis]);
+    // A single pick counts negative positions from the end by itself.
+    if (moved > 1) positions = wrap_around(std::move(positions), frame.shape[axis], {-1, 0});
+    picks.push_back({axis, std::move(positions)});
+    walk[axis] = 0;
+  }
+  return gather("roll", std::move(x), frame.shape, walk, std::move(picks));
+}
+
+}  // namespace
+
+Tensor roll(Tensor x, const Shape& shifts, const Axes& axes) {
+  if (!axes.is_all()) return roll_axes(std::move(x), shifts, axes.list());
+  const Shape shape = x.shape();
+  return reshape(roll_axes(ravel(std::move(x)), shifts, 0), shape);
+}
+
+Tensor pad(Tensor x, const PadWidths& widths, PadMode mode, Scalar constant) {
+  const Shape shape = x.shape();
+  std::vector<PadWidths::Pair> pairs = widths.pairs();
+  const Frame frame{x.device(), padded_shape(shape, pairs)};
+  const DType dtype = x.dtype();
+  if (frame.shape == shape) return x;
+  if (x.size() == 0) {
+    for (std::size_t axis = 0; mode != PadMode::constant && axis < shape.size(); ++axis) {
+      if (shape[axis] == 0 && frame.shape[axis] > 0) {
+        fail<ValueError>("pad", "axis ", axis, " is empty, so only a constant can extend it");
+      }
+    }
+    return fill("pad", frame, dtype, constant);
+  }
+  Strides walk = x.strides();
+  std::vector<Pick> picks;
+  Operand is_inside = true;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (frame.shape[axis] == shape[axis]) continue;
+    const std::int64_t before = pairs[axis].before.value;
+    Tensor wanted = shifted_index("pad", frame, axis, before);
+    Tensor positions = fold(wanted, shape[axis], {-before, frame.shape[axis] - 1 - before}, mode);
+    if (mode == PadMode::constant) is_inside = std::move(is_inside) & (positions == wanted);
+    picks.push_back({axis, std::move(positions)});
+    walk[axis] = 0;
+  }
+  Tensor values = gather("pad", std::move(x), frame.shape, walk, std::move(picks));
+  if (mode != PadMode::constant) return values;
+  Operand inner = std::move(values);
+  Operand border = constant;
+  return select("pad", frame, dtype, is_inside, inner, border);
+}
+
+}  // namespace trine
