@@ -115,8 +115,8 @@ void Survey::choose_cuts() {
       if (edge.node == nullptr || !edge.node->is_pending()) continue;
       Entry& input = (*this)[*edge.node];
       input.is_exposed |= entry.is_exposed && entry.cut != Cut::reused;
-      if (input.cut == Cut::none && points > edge.node->size &&
-          !is_worth_repeating(input, points)) {
+      if (input.cut == Cut::none && edge.node->recipe.kind != StepKind::reduce &&
+          points > edge.node->size && !is_worth_repeating(input, points)) {
         input.cut = Cut::broadcast;
       }
     }

@@ -22,6 +22,7 @@ Tensor detail::upload(Device device, DType dtype, const Shape& shape, const void
 
 Tensor Tensor::to(Device device) const {
   if (device == device_) return *this;
+  Backend& backend = backend_of(device);
   require_dtype("to", device, dtype_);
   if (node_ == nullptr) return empty_tensor(shape_, dtype_, device);
   if (!device.is_cpu() && !device_.is_cpu()) return to(Device()).to(device);
@@ -33,7 +34,6 @@ Tensor Tensor::to(Device device) const {
 
   BufferView source = stored_view(*this);
   source.offset = range.first;
-  Backend& backend = backend_of(device);
   std::shared_ptr<Storage> storage = backend.allocate(dtype_, span).storage;
   if (device.is_cpu()) {
     backend_of(device_).download(*source.storage,
