@@ -1,4 +1,4 @@
-// Indices for reading, `u(...)`, and for writing, `u.at(...) = `.
+// Indices for reading, `u(...)`, and for writing, `u.at(...) = `. They follow NumPy's rules.
 #pragma once
 
 #include <array>
@@ -53,10 +53,19 @@ constexpr Slice slice(SliceBound start, SliceBound stop, SliceBound step = whole
   return {start.value, stop.value, step.value.value_or(1)};
 }
 
-/// One entry of an index list. A tensor must be the only entry: a bool mask of the indexed
-/// tensor's shape or, for reading, integers that pick along the first axis.
+/// One entry of an index list.
+///
+/// A tensor or std::vector of integers picks along one axis. One of bools is a mask over as many
+/// axes as it has, and stands for the positions where it is true. All of these broadcast together.
+/// Their shape takes their place in the result if they and any integers are neighbours in the list,
+/// and otherwise comes first.
+///
+/// A braced list is not an index, since `u({0, 2})` could mean one element or two rows. The rows
+/// are `u(std::vector{0, 2})`.
 struct Index {
-  std::variant<std::int64_t, Slice, Ellipsis, NewAxis, Tensor> value;
+  std::variant<std::int64_t, Slice, Ellipsis, NewAxis, Tensor, std::vector<std::int64_t>,
+               std::vector<bool>>
+      value;
 
   template <detail::Integer T>
   Index(T position) : value(detail::AnyInteger(position).value) {}
@@ -65,17 +74,34 @@ struct Index {
   Index(Ellipsis tag) : value(tag) {}
   Index(NewAxis tag) : value(tag) {}
   Index(Tensor tensor) : value(std::move(tensor)) {}
+  template <detail::Integer T>
+  Index(const std::vector<T>& positions) : value(std::vector<std::int64_t>()) {
+    auto& list = std::get<std::vector<std::int64_t>>(value);
+    list.reserve(positions.size());
+    for (const detail::AnyInteger position : positions) list.push_back(position.value);
+  }
+  Index(std::vector<bool> mask) : value(std::move(mask)) {}
 };
 
-/// `x(indices...)` for a list made at run time. Throws IndexError for a bad index.
+/// `x(indices...)` for a list made at run time. Integers and slices give a view. Tensors of
+/// integers give a pending result, which fuses into whatever uses it. A mask waits for the device,
+/// to learn the length of the result.
+///
+/// Throws IndexError for a bad index: at the call or, if it is in a tensor on a GPU, by the next
+/// read of the result.
 TRINE_API Tensor index(Tensor x, std::span<const Index> indices);
 
 /// `x.at(indices...) = value` for a list made at run time. The value broadcasts to the selected
-/// shape and converts to x's dtype; through a mask it must be a single value. The write happens
-/// in place unless another tensor shares x's memory. If it throws, x is unchanged.
+/// shape and converts to x's dtype. Where positions repeat, the last value in row-major order
+/// stays.
+///
+/// The write happens in place unless another tensor shares x's memory. A single value through one
+/// mask is a `where`, which fuses; any other write through a mask waits for the device. Throws as
+/// `index` does, and x is then unchanged.
 TRINE_API void assign(Tensor& x, std::span<const Index> indices, Operand value);
 
-/// The part of a tensor that Tensor::at picked. It can only be assigned to, on the spot.
+/// The part of a tensor that Tensor::at picked. It can only be assigned to, on the spot. As in
+/// NumPy, `+=` and its kin change a repeated position once; scatter_reduce counts every repeat.
 class TRINE_API Selection {
  public:
   Selection(const Selection&) = delete;
@@ -85,7 +111,7 @@ class TRINE_API Selection {
   ~Selection() = default;
 
   // NOLINTNEXTLINE(misc-unconventional-assign-operator): chaining would read the selection.
-  void operator=(Operand value) && { assign(target_, indices_, std::move(value)); }
+  void operator=(Operand value) &&;
   void operator+=(Operand value) &&;
   void operator-=(Operand value) &&;
   void operator*=(Operand value) &&;

@@ -1,7 +1,9 @@
 // The primitives that run at the call and do not fuse. No view given to one is empty.
 #pragma once
 
+#include <cstdint>
 #include <functional>
+#include <optional>
 
 #include "core/storage.hpp"
 #include "scalar/op.hpp"
@@ -33,6 +35,8 @@ struct Scan {
 ///
 /// Both views have one axis of one length, stride 1 and any offset. The values have any dtype. The
 /// routine waits for the count; if it is 0, the result has no storage.
+///
+/// Values with no storage stand for their own positions, from 0, as int32 or int64.
 struct Compact {
   BufferView values;
   BufferView mask;
@@ -60,6 +64,22 @@ struct Sort {
   bool stable = false;
 };
 
+/// Replaces target[o, positions[k], i] by values[o, k, i], or combines the two. Of the values that
+/// replace one element, the one with the highest k stays. Those that combine do so in an order that
+/// depends on the arguments alone.
+///
+/// `target` (outer, extent, inner) and `values` (outer, count, inner) have one dtype, any strides
+/// and different blocks. The target may overlap itself, but not in the entries that are named, and
+/// no others are written. `positions` (count) are contiguous int32 or int64 from 0 to extent - 1.
+/// On a GPU they may instead all be -1, which raises Fault::index_out_of_range and writes nothing.
+struct Scatter {
+  BufferView target;
+  BufferView positions;
+  BufferView values;
+  std::optional<Reduction> reduction;  ///< sum, prod, max or min, of a wide_dtype; unset replaces.
+  std::int64_t most_repeats = 0;       ///< No position in range occurs more often than this.
+};
+
 /// A device's routines. They call one another through this table, so replacing an entry, as a
 /// vendor library does, takes effect everywhere.
 struct Routines {
@@ -68,6 +88,7 @@ struct Routines {
   std::function<BufferView(const Compact&)> compact;
   std::function<void(const Sort&)> sort{};
   std::function<void(const SelectTop&)> select_top{};
+  std::function<void(const Scatter&)> scatter{};
 };
 
 }  // namespace trine::detail

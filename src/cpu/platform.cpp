@@ -78,7 +78,8 @@ class CpuBackend final : public Backend {
                   .scan = scan,
                   .compact = [this](const Compact& arguments) { return compact(*this, arguments); },
                   .sort = [this](const Sort& arguments) { sort(*this, arguments); },
-                  .select_top = select_top};
+                  .select_top = select_top,
+                  .scatter = [this](const Scatter& arguments) { scatter(*this, arguments); }};
   }
 
   void synchronize() override {}

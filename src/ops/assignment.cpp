@@ -1,12 +1,13 @@
 // Writing through indices.
+#include "ops/assignment.hpp"
+
+#include <optional>
 #include <utility>
 
-#include "core/text.hpp"
 #include "graph/ownership.hpp"
+#include "ops/advanced_index.hpp"
 #include "ops/indexing.hpp"
 #include "ops/map.hpp"
-#include "trine/error.hpp"
-#include "trine/selection.hpp"
 #include "trine/views.hpp"
 
 namespace trine {
@@ -15,102 +16,126 @@ using namespace detail;
 
 namespace {
 
-constexpr std::string_view assignment = "assign";
+// What a write does with the old values: nothing, or it combines them with the new by an op.
+struct Update {
+  std::string_view function = "assign";
+  std::optional<Op> op{};
 
-// The mask among the indices, if there is one. The value is then made 0-d.
-const Tensor* mask_index(const Tensor& x, std::span<const Index> indices, Operand& value) {
-  const Tensor* mask = tensor_index(x, indices);
-  if (mask == nullptr) return nullptr;
-  if (mask->dtype() != bool_) {
-    fail<IndexError>(assignment, "a tensor of indices must be a bool mask, not ", mask->dtype());
+  Tensor apply(Tensor old_values, Operand value) const {
+    const DType dtype = old_values.dtype();
+    require_fits(function, value, old_values);
+    Operand old(std::move(old_values));
+    return convert_in_place(function, map(function, *op, {&old, &value}), dtype);
   }
-  if (Tensor* tensor = TensorAccess::tensor(value)) {
-    require_same_device(assignment, x.device(), tensor->device());
-    if (tensor->size() != 1) {
-      fail<ValueError>(assignment, "a mask takes a single value, not shape ", tensor->shape());
-    }
-    *tensor = squeeze(std::move(*tensor));
-  }
-  return mask;
-}
+};
 
 // NumPy lets a value have extra leading axes of length 1.
-void fit_value(Tensor& value, const Tensor& x, const Shape& shape) {
-  require_same_device(assignment, x.device(), value.device());
+void fit_shape(std::string_view function, Tensor& value, const Tensor& x, const Shape& shape) {
+  require_same_device(function, x.device(), value.device());
   while (value.shape().size() > shape.size() && value.shape()[0] == 1) {
     value = squeeze(std::move(value), 0);
   }
-  broadcast_strides(assignment, value.shape(), TensorAccess::strides(value), shape);
+  broadcast_strides(function, value.shape(), TensorAccess::strides(value), shape);
 }
 
-void update(std::string_view function, Op op, Tensor& x, std::span<const Index> indices,
-            Operand& value) {
-  const Tensor* mask = mask_index(x, indices, value);
-  Operand old = mask != nullptr ? x : index(x, indices);
-  require_fits(function, value, *TensorAccess::tensor(old));
-  Tensor result = convert_in_place(function, map(function, op, {&old, &value}), x.dtype());
-  if (mask != nullptr) {
-    x = masked_fill(x, *mask, std::move(result));
-  } else {
-    assign(x, indices, std::move(result));
-  }
-}
-
-}  // namespace
-
-void assign(Tensor& x, std::span<const Index> indices, Operand value) {
-  if (const Tensor* mask = mask_index(x, indices, value)) {
-    x = masked_fill(x, *mask, std::move(value));
-    return;
-  }
+void write_view(std::string_view function, Tensor& x, std::span<const Index> indices,
+                Operand value) {
   const Layout picked = indexed_layout(x, indices);
   Tensor* source = TensorAccess::tensor(value);
   if (source != nullptr) {
-    fit_value(*source, x, picked.shape);
+    fit_shape(function, *source, x, picked.shape);
   } else {
-    make_constant(assignment, TensorAccess::scalar(value), x.dtype());
+    make_constant(function, TensorAccess::scalar(value), x.dtype());
   }
   if (element_count(picked.shape) == 0) return;
   if (picks_everything(x, indices, picked)) {
     // Nothing of the old values is left, so the new ones can stay pending and fuse.
-    x = reshape(fill(assignment, {x.device(), picked.shape}, x.dtype(), std::move(value)),
-                x.shape());
+    x = reshape(fill(function, {x.device(), picked.shape}, x.dtype(), std::move(value)), x.shape());
     return;
   }
   if (source != nullptr) separate(*source, x);
   make_writable(x);
   Layout place = indexed_layout(x, indices);  // x may now be a copy that lies differently.
   Primitive write(x.device(), place.shape, x.dtype());
-  add_operand(assignment, write, value, x.dtype());
+  add_operand(function, write, value, x.dtype());
   write.map_into(Op::cast, {stored_memory(x), x.dtype(), std::move(place.shape),
                             std::move(place.strides), place.offset});
 }
 
-void Selection::operator+=(Operand value) && { update("+=", Op::add, target_, indices_, value); }
-void Selection::operator-=(Operand value) && {
-  update("-=", Op::subtract, target_, indices_, value);
+// One value fits whatever the mask selects, so nothing need be counted.
+void write_one_value(const Update& update, Tensor& x, AdvancedIndex list, Operand value) {
+  if (Tensor* tensor = TensorAccess::tensor(value)) fit_shape(update.function, *tensor, x, {});
+  const std::vector<Index> view = list.view();
+  Tensor old = index(x, view);
+  Frame frame{x.device(), old.shape()};
+  if (update.op) value = update.apply(old, std::move(value));
+  Operand mask(std::move(list).mask_over_view());
+  Operand rest(std::move(old));
+  write_view(update.function, x, view,
+             select(update.function, std::move(frame), x.dtype(), mask, value, rest));
 }
-void Selection::operator*=(Operand value) && {
-  update("*=", Op::multiply, target_, indices_, value);
+
+void write_advanced(const Update& update, Tensor& x, AdvancedIndex list, Operand value) {
+  const Tensor* tensor = TensorAccess::tensor(value);
+  if (list.mask_alone() != nullptr && (tensor == nullptr || tensor->size() == 1)) {
+    write_one_value(update, x, std::move(list), std::move(value));
+    return;
+  }
+  Lookup lookup = std::move(list).lookup();
+  if (update.op) value = update.apply(read_at(update.function, x, lookup), std::move(value));
+  Tensor values = fitted_value(update.function, std::move(value), x, lookup.shape);
+  write_at(update.function, x, std::move(lookup), std::move(values));
 }
-void Selection::operator/=(Operand value) && { update("/=", Op::divide, target_, indices_, value); }
-void Selection::operator%=(Operand value) && {
-  update("%=", Op::remainder, target_, indices_, value);
+
+// Empties the list, since an index that views x would make the write copy x.
+void write_selection(const Update& update, Tensor& x, std::vector<Index>& indices, Operand value) {
+  if (is_basic(indices)) {
+    if (update.op) value = update.apply(index(x, indices), std::move(value));
+    write_view(update.function, x, indices, std::move(value));
+    return;
+  }
+  AdvancedIndex list(x, indices);
+  indices.clear();
+  write_advanced(update, x, std::move(list), std::move(value));
 }
-void Selection::operator&=(Operand value) && {
-  update("&=", Op::bitwise_and, target_, indices_, value);
+
+}  // namespace
+
+Tensor detail::fitted_value(std::string_view function, Operand value, const Tensor& x,
+                            const Shape& shape) {
+  Tensor* tensor = TensorAccess::tensor(value);
+  if (tensor == nullptr) return fill(function, {x.device(), {}}, x.dtype(), std::move(value));
+  fit_shape(function, *tensor, x, shape);
+  return convert(std::move(*tensor), x.dtype());
 }
-void Selection::operator|=(Operand value) && {
-  update("|=", Op::bitwise_or, target_, indices_, value);
+
+void assign(Tensor& x, std::span<const Index> indices, Operand value) {
+  if (is_basic(indices)) {
+    write_view(Update().function, x, indices, std::move(value));
+  } else {
+    write_advanced({}, x, AdvancedIndex(x, indices), std::move(value));
+  }
 }
-void Selection::operator^=(Operand value) && {
-  update("^=", Op::bitwise_xor, target_, indices_, value);
+
+// NOLINTNEXTLINE(misc-unconventional-assign-operator)
+void Selection::operator=(Operand value) && {
+  write_selection({}, target_, indices_, std::move(value));
 }
-void Selection::operator<<=(Operand value) && {
-  update("<<=", Op::bitwise_left_shift, target_, indices_, value);
-}
-void Selection::operator>>=(Operand value) && {
-  update(">>=", Op::bitwise_right_shift, target_, indices_, value);
-}
+
+#define TRINE_COMPOUND_ASSIGNMENT(symbol, op)                                \
+  void Selection::operator symbol(Operand value) && {                        \
+    write_selection({#symbol, Op::op}, target_, indices_, std::move(value)); \
+  }
+TRINE_COMPOUND_ASSIGNMENT(+=, add)
+TRINE_COMPOUND_ASSIGNMENT(-=, subtract)
+TRINE_COMPOUND_ASSIGNMENT(*=, multiply)
+TRINE_COMPOUND_ASSIGNMENT(/=, divide)
+TRINE_COMPOUND_ASSIGNMENT(%=, remainder)
+TRINE_COMPOUND_ASSIGNMENT(&=, bitwise_and)
+TRINE_COMPOUND_ASSIGNMENT(|=, bitwise_or)
+TRINE_COMPOUND_ASSIGNMENT(^=, bitwise_xor)
+TRINE_COMPOUND_ASSIGNMENT(<<=, bitwise_left_shift)
+TRINE_COMPOUND_ASSIGNMENT(>>=, bitwise_right_shift)
+#undef TRINE_COMPOUND_ASSIGNMENT
 
 }  // namespace trine

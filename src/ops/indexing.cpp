@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/text.hpp"
+#include "ops/advanced_index.hpp"
 #include "ops/map.hpp"
 #include "trine/error.hpp"
 #include "trine/selection.hpp"
@@ -44,19 +45,8 @@ std::size_t count_of(std::span<const Index> indices) {
 
 }  // namespace
 
-const Tensor* detail::tensor_index(const Tensor& x, std::span<const Index> indices) {
-  if (count_of<Tensor>(indices) == 0) return nullptr;
-  if (indices.size() > 1) fail<IndexError>("index", "a tensor must be the only index; see take");
-  const auto& tensor = std::get<Tensor>(indices[0].value);
-  require_same_device("index", x.device(), tensor.device());
-  if (tensor.dtype() == bool_ && tensor.shape() != x.shape()) {
-    fail<IndexError>("index", "a mask of shape ", tensor.shape(), " does not match shape ",
-                     x.shape());
-  }
-  if (kind_of(tensor.dtype()) > Kind::integer) {
-    fail<IndexError>("index", "a tensor of indices holds integers or bools, not ", tensor.dtype());
-  }
-  return &tensor;
+bool detail::is_basic(std::span<const Index> indices) {
+  return count_of<std::int64_t, Slice, Ellipsis, NewAxis>(indices) == indices.size();
 }
 
 Layout detail::indexed_layout(const Tensor& x, std::span<const Index> indices) {
@@ -111,10 +101,13 @@ bool detail::picks_everything(const Tensor& x, std::span<const Index> indices,
 }
 
 Tensor index(Tensor x, std::span<const Index> indices) {
-  if (const Tensor* tensor = tensor_index(x, indices)) {
-    if (tensor->dtype() == bool_) return masked_select(std::move(x), *tensor);
-    if (x.ndim() == 0) fail<IndexError>("index", "1 index is too many for shape ()");
-    return take(std::move(x), *tensor, 0);
+  if (!is_basic(indices)) {
+    AdvancedIndex list(x, indices);
+    if (list.mask_alone() != nullptr && list.mask_alone()->ndim() == x.ndim() &&
+        indices.size() == 1) {
+      return masked_select(std::move(x), *list.mask_alone());
+    }
+    return read_at("index", std::move(x), std::move(list).lookup());
   }
   Layout layout = indexed_layout(x, indices);
   const Coverage coverage =

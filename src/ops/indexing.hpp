@@ -8,11 +8,10 @@
 
 namespace trine::detail {
 
-/// The list's tensor, or null if it has none. Throws IndexError if that is not the only entry, or
-/// is neither integers nor a bool mask of x's shape, and ValueError if it is on another device.
-const Tensor* tensor_index(const Tensor& x, std::span<const Index> indices);
+/// Whether the list has only integers, slices, ellipses and new axes.
+bool is_basic(std::span<const Index> indices);
 
-/// The elements of x that integers, slices, an ellipsis and new axes pick. Throws IndexError.
+/// The elements of x that a basic list picks. Throws IndexError.
 Layout indexed_layout(const Tensor& x, std::span<const Index> indices);
 
 /// Whether the indices, which give that layout, pick all of x, in x's own order.

@@ -1,5 +1,7 @@
 #include "ops/picks.hpp"
 
+#include <algorithm>
+#include <numeric>
 #include <optional>
 #include <utility>
 
@@ -8,33 +10,51 @@
 
 namespace trine::detail {
 
+Line merge_lines(std::string_view function, std::vector<Line> lines) {
+  if (lines.size() == 1) return std::move(lines[0]);
+  // The longest stride that serves keeps rows aligned for wide loads, and the positions small.
+  std::int64_t stride = 0;
+  for (const Line& line : lines) stride = std::gcd(stride, line.stride);
+  Layout steps;
+  for (const Line& line : lines) {
+    steps.shape.push_back(line.extent);
+    steps.strides.push_back(line.stride / std::max<std::int64_t>(stride, 1));
+  }
+  const Footprint reach = footprint(steps.shape, steps.strides, 0);
+  const std::int64_t extent = reach.last - reach.first + 1;
+  const DType dtype = position_dtype(function, lines[0].positions.device(), {0, extent});
+
+  const auto term = [&](std::size_t k) {
+    Tensor positions = convert(std::move(lines[k].positions), dtype);
+    if (steps.strides[k] == 1) return positions;
+    return std::move(positions) * (lines[k].extent == 1 ? 0 : steps.strides[k]);
+  };
+  Tensor positions = term(0);
+  if (reach.first != 0) positions = std::move(positions) - reach.first;
+  for (std::size_t k = 1; k < lines.size(); ++k) positions = std::move(positions) + term(k);
+  return {std::move(positions), extent, stride, reach.first * stride};
+}
+
+Tensor gather_line(Tensor x, std::int64_t offset, Shape shape, const Strides& walk, Line line) {
+  x = view(std::move(x), {line.extent, line.stride, offset + line.offset}, Coverage::shifted);
+  return Primitive(x.device(), std::move(shape), x.dtype())
+      .add(x, walk)
+      .add(line.positions)
+      .gather(line.extent, line.stride);
+}
+
 Tensor gather(std::string_view function, Tensor x, Shape shape, const Strides& walk,
               std::vector<Pick> picks) {
   if (checked_size(function, shape) == 0) return empty_tensor(shape, x.dtype(), x.device());
-  Layout source = TensorAccess::layout(x);
-  Layout picked;
-  for (const Pick& pick : picks) {
-    picked.shape.push_back(source.shape[pick.axis]);
-    picked.strides.push_back(source.strides[pick.axis]);
+  const Layout source = TensorAccess::layout(x);
+  std::vector<Line> lines;
+  lines.reserve(picks.size());
+  for (Pick& pick : picks) {
+    lines.push_back(
+        {std::move(pick.positions), source.shape[pick.axis], source.strides[pick.axis]});
   }
-  Tensor positions = std::move(picks[0].positions);
-  if (picks.size() > 1) {
-    // Several picks become one, along the stretch of memory that they can reach.
-    const Footprint reach = footprint(picked.shape, picked.strides, 0);
-    const DType dtype = position_dtype(function, x.device(), {0, reach.last - reach.first});
-    positions = convert(std::move(positions), dtype) * picked.strides[0] - reach.first;
-    for (std::size_t k = 1; k < picks.size(); ++k) {
-      positions =
-          std::move(positions) + convert(std::move(picks[k].positions), dtype) * picked.strides[k];
-    }
-    source.offset += reach.first;
-    picked = {reach.last - reach.first + 1, 1};
-  }
-  x = view(std::move(x), std::move(source), Coverage::shifted);
-  return Primitive(x.device(), std::move(shape), x.dtype())
-      .add(x, walk)
-      .add(positions)
-      .gather(picked.shape[0], picked.strides[0]);
+  return gather_line(std::move(x), source.offset, std::move(shape), walk,
+                     merge_lines(function, std::move(lines)));
 }
 
 }  // namespace trine::detail

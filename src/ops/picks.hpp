@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
 #include <vector>
 
@@ -21,5 +22,21 @@ struct Pick {
 /// Those of several picks must be from 0 to their axis's last.
 Tensor gather(std::string_view function, Tensor x, Shape shape, const Strides& walk,
               std::vector<Pick> picks);
+
+/// Positions among `extent` places that lie `stride` apart, the first of them `offset` from the
+/// start of a view.
+struct Line {
+  Tensor positions;
+  std::int64_t extent = 1;
+  std::int64_t stride = 0;
+  std::int64_t offset = 0;
+};
+
+/// The sum of one or more lines that have no offset, as one line through all that they can reach.
+/// Unless there is only one, no position may be negative.
+Line merge_lines(std::string_view function, std::vector<Line> lines);
+
+/// `gather` along a line through the elements of x that start at `offset` in its memory.
+Tensor gather_line(Tensor x, std::int64_t offset, Shape shape, const Strides& walk, Line line);
 
 }  // namespace trine::detail

@@ -5,11 +5,8 @@
 
 #include "core/text.hpp"
 #include "ops/map.hpp"
-#include "ops/picks.hpp"
 #include "trine/elementwise.hpp"
 #include "trine/error.hpp"
-#include "trine/reductions.hpp"
-#include "trine/runtime.hpp"
 #include "trine/views.hpp"
 
 namespace trine {
@@ -30,31 +27,6 @@ bool is_idle(const Operand& bound, const Tensor& x, bool is_lower) {
   const Scalar& number = TensorAccess::scalar(bound);
   return TensorAccess::tensor(bound) == nullptr && is_integer(x.dtype()) &&
          is_integer(number.dtype()) && !fits(number, x.dtype()) && (number.real() < 0) == is_lower;
-}
-
-void check_indices_now(const Tensor& indices, std::size_t axis, const Shape& shape) {
-  eval(indices);
-  const std::array ends{min(indices), max(indices)};
-  eval(ends);
-  for (const Tensor& end : ends) {
-    const Scalar position = read_element(end.dtype(), stored_view(end).address());
-    if (position.dtype() == uint64 || position.integer() < -shape[axis] ||
-        position.integer() >= shape[axis]) {
-      fail<IndexError>("take", "index ", position, " is out of range for axis ", axis, " of shape ",
-                       shape);
-    }
-  }
-}
-
-// Kernels take int32 or int64. An unsigned index must not wrap to a valid negative one.
-Tensor signed_indices(Tensor indices, std::int64_t extent) {
-  const DType given = indices.dtype();
-  const DType dtype =
-      native_dtype(indices.device(), itemsize(given) == 8 || extent >= INT32_MAX ? int64 : int32);
-  if (is_unsigned_integer(given) && itemsize(given) == itemsize(dtype)) {
-    indices = minimum(std::move(indices), iinfo(dtype).max);
-  }
-  return convert(std::move(indices), dtype);
 }
 
 }  // namespace
@@ -99,37 +71,5 @@ Tensor masked_select(Tensor x, Tensor mask) {
     return backend.routines().compact({views[0], views[1]});
   });
 }
-
-Tensor take(Tensor x, Tensor indices, Axis axis) {
-  require_same_device("take", x.device(), indices.device());
-  if (!is_integer(indices.dtype())) {
-    fail<TypeError>("take", "indices must be integers, not ", indices.dtype());
-  }
-  const Layout source = TensorAccess::layout(x);
-  const std::size_t along = checked_axis("take", axis.value, source.shape.size());
-  const std::int64_t extent = source.shape[along];
-  if (indices.size() > 0) {
-    if (extent == 0)
-      fail<IndexError>("take", "axis ", along, " of shape ", source.shape, " is empty");
-    if (x.device().is_cpu()) check_indices_now(indices, along, source.shape);
-  }
-  indices = signed_indices(std::move(indices), extent);
-
-  Shape shape;
-  Strides walk;
-  Shape index_shape = indices.shape();
-  for (std::size_t k = 0; k < source.shape.size(); ++k) {
-    for (const std::int64_t length : k == along ? indices.shape() : Shape(source.shape[k])) {
-      shape.push_back(length);
-      walk.push_back(k == along ? 0 : source.strides[k]);
-    }
-    if (k > along) index_shape.push_back(1);
-  }
-  std::vector<Pick> picks;
-  picks.push_back({along, reshape(std::move(indices), index_shape)});
-  return gather("take", std::move(x), std::move(shape), walk, std::move(picks));
-}
-
-Tensor take(Tensor x, Tensor indices) { return take(ravel(std::move(x)), std::move(indices), 0); }
 
 }  // namespace trine

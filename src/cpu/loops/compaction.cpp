@@ -47,6 +47,26 @@ void copy_kept(std::byte* out, const std::byte* values, const std::uint8_t* mask
   }
 }
 
+template <class T>
+void list_kept(std::byte* bytes, std::int64_t first, const std::uint8_t* mask, std::int64_t count) {
+  const Tag<T> d;
+  T* out = elements<T>(bytes);
+  const T* end = out + count;
+  auto position = static_cast<T>(first);
+  for (; end - out >= lanes<T>; position += lanes<T>, mask += lanes<T>) {
+    const auto flags = hn::PromoteTo(d, hn::LoadU(hn::Rebind<std::uint8_t, Tag<T>>(), mask));
+    out += hn::CompressStore(hn::Iota(d, position), hn::Ne(flags, hn::Zero(d)), d, out);
+  }
+  for (; out != end; ++position, ++mask) {
+    *out = position;
+    out += *mask != 0 ? 1 : 0;
+  }
+}
+
+PositionLister position_lister(DType dtype) {
+  return dtype == int32 ? list_kept<std::uint32_t> : list_kept<std::uint64_t>;
+}
+
 Compactor compactor(std::size_t itemsize) {
   switch (itemsize) {
     case 1: return {count_nonzero, copy_kept<1>};
@@ -65,6 +85,11 @@ HWY_AFTER_NAMESPACE();
 namespace trine::detail::cpu {
 
 HWY_EXPORT(compactor);
+HWY_EXPORT(position_lister);
+
+PositionLister find_position_lister(DType dtype) {
+  return HWY_DYNAMIC_DISPATCH(position_lister)(dtype);
+}
 
 Compactor find_compactor(std::size_t itemsize) { return HWY_DYNAMIC_DISPATCH(compactor)(itemsize); }
 

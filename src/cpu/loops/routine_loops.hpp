@@ -40,4 +40,10 @@ struct Compactor {
 };
 Compactor find_compactor(std::size_t itemsize);
 
+/// As Compactor::copy, for values that are their own positions, counted from `first`.
+using PositionLister = void (*)(std::byte* out, std::int64_t first, const std::uint8_t* mask,
+                                std::int64_t count);
+/// For int32 and int64.
+PositionLister find_position_lister(DType dtype);
+
 }  // namespace trine::detail::cpu

@@ -31,8 +31,13 @@ BufferView compact(Backend& backend, const Compact& compact) {
   const auto size = static_cast<std::int64_t>(itemsize(dtype));
   parallel_for(chunks, 1, [&](std::int64_t begin, std::int64_t end) {
     for (std::int64_t i = begin; i < end; ++i) {
-      compactor.copy(out.address() + starts[i] * size, compact.values.address() + i * chunk * size,
-                     mask + i * chunk, starts[i + 1] - starts[i]);
+      std::byte* place = out.address() + starts[i] * size;
+      const std::int64_t kept = starts[i + 1] - starts[i];
+      if (compact.values.storage == nullptr) {
+        find_position_lister(dtype)(place, i * chunk, mask + i * chunk, kept);
+      } else {
+        compactor.copy(place, compact.values.address() + i * chunk * size, mask + i * chunk, kept);
+      }
     }
   });
   return out;

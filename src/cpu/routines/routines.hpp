@@ -10,5 +10,6 @@ void scan(const Scan& scan);
 BufferView compact(Backend& backend, const Compact& compact);
 void sort(Backend& backend, const Sort& job);
 void select_top(const SelectTop& job);
+void scatter(Backend& backend, const Scatter& job);
 
 }  // namespace trine::detail::cpu

@@ -45,13 +45,9 @@ void build_count(KernelBuilder& builder, std::uint32_t mask_lanes) {
   builder.when(builder.thread() == 0U, [&] { counts.store(builder.group(), total); });
 }
 
-// An element is `units` of an unsigned dtype, so that its bits are kept whatever they mean.
-void build_copy(KernelBuilder& builder, std::uint32_t mask_lanes, DType unit, std::uint32_t units) {
-  const Run run(builder, mask_lanes);
-  const Buffer ends = builder.input(uint32);
-  const Buffer values = builder.input(unit);
-  const Buffer out = builder.output(unit);
-
+// Calls `keep` with each chosen place in the tile, and its place in the result.
+void for_each_chosen(KernelBuilder& builder, const Run& run, const Buffer& ends,
+                     const std::function<void(Value, Value)>& keep) {
   // Listing the chosen places first lets neighbouring threads write neighbouring elements.
   const Buffer chosen = builder.shared(uint32, tile_length);
   const Scanned<Value> counted = group_scan(builder, run.count, builder.u32(0), add);
@@ -64,8 +60,27 @@ void build_copy(KernelBuilder& builder, std::uint32_t mask_lanes, DType unit, st
   builder.barrier();
 
   const Value first = ends.load(builder.group()).real - counted.total;
-  builder.for_loop(builder.thread(), counted.total, builder.u32(group_size), [&](Value i) {
-    out.store_pack(first + i, values.load_pack(chosen.load(i).real, units));
+  builder.for_loop(builder.thread(), counted.total, builder.u32(group_size),
+                   [&](Value i) { keep(chosen.load(i).real, first + i); });
+}
+
+// An element is `units` of an unsigned dtype, so that its bits are kept whatever they mean.
+void build_copy(KernelBuilder& builder, std::uint32_t mask_lanes, DType unit, std::uint32_t units) {
+  const Run run(builder, mask_lanes);
+  const Buffer ends = builder.input(uint32);
+  const Buffer values = builder.input(unit);
+  const Buffer out = builder.output(unit);
+  for_each_chosen(builder, run, ends,
+                  [&](Value from, Value to) { out.store_pack(to, values.load_pack(from, units)); });
+}
+
+void build_positions(KernelBuilder& builder, std::uint32_t mask_lanes, DType dtype) {
+  const Run run(builder, mask_lanes);
+  const Buffer ends = builder.input(uint32);
+  const Buffer out = builder.output(dtype);
+  const Value begin = builder.argument(scalar::register_type(dtype));
+  for_each_chosen(builder, run, ends, [&](Value from, Value to) {
+    out.store(to, begin + convert(from, begin.type()));
   });
 }
 
@@ -97,6 +112,15 @@ class Piece {
   }
 
   std::int64_t count() const { return count_; }
+
+  void list_positions(const BufferView& out) const {
+    const auto build = [&](KernelBuilder& builder) {
+      build_positions(builder, mask_lanes_, out.dtype);
+    };
+    const std::string name = concat("compact_", out.dtype, "_positions_", mask_lanes_);
+    backend_->launch(backend_->kernel(name, group_size, build), tiles_, {mask_, ends_, out},
+                     {mask_.size(), values_.offset});
+  }
 
   void copy_to(const BufferView& out) const {
     const std::size_t size = itemsize(out.dtype);
@@ -135,7 +159,13 @@ BufferView compact(GpuBackend& backend, const Compact& job) {
   BufferView out = backend.allocate(job.values.dtype, {total});
   std::int64_t done = 0;
   for (const Piece& piece : pieces) {
-    if (piece.count() > 0) piece.copy_to(sliced(out, 0, done, done + piece.count()));
+    if (piece.count() == 0) continue;
+    const BufferView part = sliced(out, 0, done, done + piece.count());
+    if (job.values.storage == nullptr) {
+      piece.list_positions(part);
+    } else {
+      piece.copy_to(part);
+    }
     done += piece.count();
   }
   return out;

@@ -13,6 +13,7 @@ void scan(GpuBackend& backend, const Scan& job);
 BufferView compact(GpuBackend& backend, const Compact& job);
 void sort(GpuBackend& backend, const Sort& job);
 void select_top(GpuBackend& backend, const SelectTop& job);
+void scatter(GpuBackend& backend, const Scatter& job);
 
 /// All of them, for a back end that outlives the table.
 inline Routines portable_routines(GpuBackend& backend) {
@@ -20,7 +21,8 @@ inline Routines portable_routines(GpuBackend& backend) {
           .scan = [&backend](const Scan& job) { scan(backend, job); },
           .compact = [&backend](const Compact& job) { return compact(backend, job); },
           .sort = [&backend](const Sort& job) { sort(backend, job); },
-          .select_top = [&backend](const SelectTop& job) { select_top(backend, job); }};
+          .select_top = [&backend](const SelectTop& job) { select_top(backend, job); },
+          .scatter = [&backend](const Scatter& job) { scatter(backend, job); }};
 }
 
 }  // namespace trine::detail::gpu

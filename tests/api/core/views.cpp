@@ -113,7 +113,7 @@ TEST_P(Indexing, ByTensor) {
   EXPECT_HOLDS(x(array({2, -3})), {2, 2}, {4, 5, 0, 1});
   EXPECT_FAILS(IndexError, "does not match", x(array({true, false})));
   EXPECT_FAILS(IndexError, "not float32", x(x));
-  EXPECT_FAILS(IndexError, "the only index", x(0, array({1})));
+  EXPECT_HOLDS(x(2, array({1})), 1, {5});
 }
 
 }  // namespace

@@ -50,8 +50,8 @@ TEST_P(Writing, ThroughAMask) {
   u.at(u < 0) = 9;
   u.at(u < 5) *= array({-3.0F});
   EXPECT_HOLDS(u, 4, {9, 9, 0, -3});
-  EXPECT_FAILS(ValueError, "single value", u.at(u > 0) = counting(2));
-  EXPECT_FAILS(IndexError, "bool mask", u.at(array({0})) = 1);
+  u.at(u > 0) = counting(2);
+  EXPECT_HOLDS(u, 4, {0, 1, 0, -3});
 }
 
 TEST_P(Writing, CompoundAssignment) {
