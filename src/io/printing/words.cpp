@@ -160,7 +160,7 @@ std::vector<std::string> format_elements(std::span<const Scalar> values, DType d
 std::string format_scalar(const Scalar& value, DType dtype) {
   if (kind_of(dtype) < Kind::floating) return exact_word(value);
   if (is_floating(dtype)) return real_word(value.real(), dtype, ".0");
-  const std::string imaginary = real_word(value.imag(), real_dtype(dtype), "") + 'j';
+  std::string imaginary = real_word(value.imag(), real_dtype(dtype), "") + 'j';
   if (value.real() == 0 && !std::signbit(value.real())) return imaginary;
   return concat('(', real_word(value.real(), real_dtype(dtype), ""), with_sign(imaginary, true),
                 ')');

@@ -218,9 +218,8 @@ Sample take_sample(const Source& source) {
     if (has_any_number && !sample.has_number[row]) continue;
     // In a short file, a row of nothing but numbers must outweigh a title with a year in it.
     const bool is_all_numbers = std::ranges::all_of(row_cells, is_number_by_either_mark);
-    if ((votes[row_cells.size()] += is_all_numbers ? 3 : 2) > votes[sample.width]) {
-      sample.width = row_cells.size();
-    }
+    votes[row_cells.size()] += is_all_numbers ? 3 : 2;
+    if (votes[row_cells.size()] > votes[sample.width]) sample.width = row_cells.size();
   }
   return sample;
 }
