@@ -14,6 +14,7 @@ dependencies:
   - sleef=3.9.0
   - openblas=0.3.34=pthreads*
   - fast_float
+  - dlpack>=1.1
   - wgpu-native=27.0.4.0
   - webgpu-headers=0.0.0.2024.11.12.bac5208
   # WebGPU without a GPU

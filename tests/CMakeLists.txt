@@ -63,6 +63,9 @@ find_program(TRINE_TEST_PYTHON NAMES python3 python DOC "A Python with NumPy, fo
 target_compile_definitions(test_api_io PRIVATE TRINE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                                TRINE_PYTHON="${TRINE_TEST_PYTHON}")
 
+find_package(dlpack REQUIRED)
+target_link_libraries(test_api_core PRIVATE dlpack::dlpack)
+
 # For ./dev and the bundle's run script.
 file(CONFIGURE OUTPUT programs.txt CONTENT "${programs}")
 file(CONFIGURE OUTPUT passes.txt CONTENT "${passes}")

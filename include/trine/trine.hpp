@@ -9,6 +9,7 @@
 #include "trine/error.hpp"
 #include "trine/gather.hpp"
 #include "trine/indexing.hpp"
+#include "trine/interop.hpp"
 #include "trine/io.hpp"
 #include "trine/joining.hpp"
 #include "trine/manipulation.hpp"

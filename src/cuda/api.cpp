@@ -35,6 +35,9 @@ Api bind_functions(const DynamicLibrary& library) {
   library.bind(bound.primary_context_retain, "cuDevicePrimaryCtxRetain");
   library.bind(bound.context_push, "cuCtxPushCurrent_v2");
   library.bind(bound.context_pop, "cuCtxPopCurrent_v2");
+  library.bind(bound.context_synchronize, "cuCtxSynchronize");
+  library.bind(bound.stream_wait_event, "cuStreamWaitEvent");
+  library.bind(bound.event_destroy, "cuEventDestroy_v2");
   library.bind(bound.stream_create, "cuStreamCreate");
   library.bind(bound.stream_synchronize, "cuStreamSynchronize");
   library.bind(bound.event_create, "cuEventCreate");

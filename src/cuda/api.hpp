@@ -52,10 +52,13 @@ struct Api {
   Result (*primary_context_retain)(ContextHandle* context, int device);
   Result (*context_push)(ContextHandle context);
   Result (*context_pop)(ContextHandle* context);
+  Result (*context_synchronize)();
 
   Result (*stream_create)(StreamHandle* stream, unsigned flags);
   Result (*stream_synchronize)(StreamHandle stream);
+  Result (*stream_wait_event)(StreamHandle stream, EventHandle event, unsigned flags);
   Result (*event_create)(EventHandle* event, unsigned flags);
+  Result (*event_destroy)(EventHandle event);
   Result (*event_record)(EventHandle event, StreamHandle stream);
   Result (*event_synchronize)(EventHandle event);
 

@@ -1,6 +1,7 @@
 #include "cuda/platform.hpp"
 
 #include "backend/settings.hpp"
+#include "backend/shared_stream.hpp"
 #include "cuda/cublaslt.hpp"
 #include "cuda/driver.hpp"
 #include "cuda/printer.hpp"
@@ -11,16 +12,39 @@ namespace trine::detail::cuda {
 namespace {
 
 // A GPU back end whose routines try the vendor's libraries first.
-class CudaBackend final : public gpu::GpuBackend {
+class CudaBackend final : public gpu::GpuBackend, public SharedStream {
  public:
   CudaBackend(Device device, const Context& context)
-      : GpuBackend(device, open_driver(context), dialect()), cublaslt_(context, *this) {
+      : GpuBackend(device, open_driver(context), dialect()),
+        context_(context),
+        cublaslt_(context, *this) {
     routines().matmul = [this, portable = routines().matmul](const Matmul& product) {
       if (!settings().vendor_routines || !cublaslt_.try_matmul(product)) portable(product);
     };
   }
 
+  void* stream() const override { return context_.stream(); }
+
+  void order(void* awaited, void* waiting) override {
+    if (awaited == waiting) return;
+    constexpr const char* action = "ordering two streams";
+    const Context::Current current(context_);
+    EventHandle event = nullptr;
+    check(api().event_create(&event, event_disable_timing), action);
+    Result result = api().event_record(event, static_cast<StreamHandle>(awaited));
+    if (result == success)
+      result = api().stream_wait_event(static_cast<StreamHandle>(waiting), event, 0);
+    api().event_destroy(event);  // The driver keeps it until it has served.
+    check(result, action);
+  }
+
+  void drain() noexcept override {
+    const Context::Current current(context_);
+    api().context_synchronize();  // If this fails, so does the next call that can report it.
+  }
+
  private:
+  Context context_;
   CublasLt cublaslt_;
 };
 

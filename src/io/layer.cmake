@@ -1,2 +1,3 @@
 find_package(FastFloat REQUIRED)
-target_link_libraries(trine_io PRIVATE FastFloat::fast_float)
+find_package(dlpack REQUIRED)
+target_link_libraries(trine_io PRIVATE FastFloat::fast_float dlpack::dlpack)

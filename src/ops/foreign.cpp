@@ -21,8 +21,10 @@ namespace {
 
 class AdoptedStorage final : public Storage {
  public:
-  explicit AdoptedStorage(const Storage& block) : Storage(block.handle(), block.bytes()) {}
+  AdoptedStorage(void* data, std::size_t bytes, bool is_writable, SharedStream* shared)
+      : Storage(data, bytes, !is_writable), shared_(shared) {}
   ~AdoptedStorage() override {
+    if (shared_ != nullptr) shared_->drain();
     try {
       if (release_) release_();
     } catch (...) {  // NOLINT(bugprone-empty-catch): a destructor has nobody to tell.
@@ -31,6 +33,7 @@ class AdoptedStorage final : public Storage {
   void take_over(std::function<void()> release) { release_ = std::move(release); }
 
  private:
+  SharedStream* shared_;
   std::function<void()> release_;
 };
 
@@ -104,14 +107,37 @@ bool detail::overlaps_loan(const Storage& block) {
   });
 }
 
-Tensor adopt(const ForeignMemory& memory, std::function<void()> release) {
-  BufferView view = foreign_view("adopt", memory);
-  if (!view.storage) view.storage = std::make_shared<Storage>(nullptr, 0);
-  const auto storage = std::make_shared<AdoptedStorage>(*view.storage);
+SharedStream* detail::shared_stream(std::string_view function, Device device) {
+  auto* shared = dynamic_cast<SharedStream*>(&backend_of(device));
+  if (shared == nullptr && !device.is_cpu()) {
+    fail<DeviceError>(function, "the memory of ", device,
+                      " cannot be shared; move the tensor with to()");
+  }
+  return shared;
+}
+
+Tensor detail::adopt_on(std::string_view function, Device device, const ForeignMemory& memory,
+                        bool is_writable, std::function<void()> release) {
+  SharedStream* shared = shared_stream(function, device);
+  BufferView view = foreign_view(function, memory);
+  auto* first = static_cast<std::byte*>(view.storage ? view.storage->handle() : nullptr);
+  // A GPU's kernels count on aligned blocks. A driver's allocations are aligned further still, so
+  // the block stays within the one that the memory is in.
+  const std::size_t lead = shared != nullptr ? reinterpret_cast<std::uintptr_t>(first) % 64 : 0;
+  if (lead % itemsize(memory.dtype) != 0) {
+    fail<ValueError>(function, "on ", device, " the pointer must be aligned to whole elements");
+  }
+  view.offset += static_cast<std::int64_t>(lead / itemsize(memory.dtype));
+  const auto storage = std::make_shared<AdoptedStorage>(
+      first - lead, view.storage ? view.storage->bytes() + lead : 0, is_writable, shared);
   view.storage = storage;
-  Tensor result = wrap(backend_of(Device()), std::move(view), true);
+  Tensor result = wrap(backend_of(device), std::move(view), true);
   storage->take_over(std::move(release));
   return result;
+}
+
+Tensor adopt(const ForeignMemory& memory, std::function<void()> release) {
+  return adopt_on("adopt", Device(), memory, true, std::move(release));
 }
 
 Borrow::Borrow(const ForeignMemory& memory) {

@@ -1,8 +1,9 @@
-// Host memory that is not trine's own.
+// Memory that is not trine's own.
 #pragma once
 
 #include <string_view>
 
+#include "backend/shared_stream.hpp"
 #include "core/storage.hpp"
 #include "trine/creation.hpp"
 
@@ -11,6 +12,14 @@ namespace trine::detail {
 /// A view of the memory that owns nothing, and has no storage if it has no elements. Throws
 /// ValueError for a bad shape, bad strides, or a null or misaligned pointer.
 BufferView foreign_view(std::string_view function, const ForeignMemory& memory);
+
+/// A tensor that owns the memory, and calls `release` once nothing uses it. Throws as foreign_view
+/// and shared_stream do, and then does not call it.
+Tensor adopt_on(std::string_view function, Device device, const ForeignMemory& memory,
+                bool is_writable, std::function<void()> release);
+
+/// Null for the CPU. Throws DeviceError for a device whose memory has no addresses.
+SharedStream* shared_stream(std::string_view function, Device device);
 
 /// Whether any of the block is borrowed at present.
 bool overlaps_loan(const Storage& block);

@@ -1,7 +1,6 @@
 #include "ops/einsum/order.hpp"
 
 #include <bit>
-#include <limits>
 #include <numeric>
 #include <tuple>
 
@@ -10,7 +9,6 @@ namespace trine::detail::einstein {
 namespace {
 
 constexpr std::size_t most_for_exhaustive_search = 10;  // It takes 3^n steps.
-constexpr double unknown = std::numeric_limits<double>::infinity();
 
 // The number of elements over a set of labels.
 class Volume {
@@ -105,14 +103,15 @@ std::vector<Pairing> greedy_order(std::vector<LabelSet> tensors, const Equation&
       once |= tensors[id];
     }
     Pairing best{live[0], live[1], {}};
-    std::tuple best_score(2, unknown);
+    std::tuple best_score(2, 0.0, 0.0);
     for (std::size_t i = 0; i < live.size(); ++i) {
       for (std::size_t j = i + 1; j < live.size(); ++j) {
         const LabelSet& a = tensors[live[i]];
         const LabelSet& b = tensors[live[j]];
         const LabelSet kept = (a & b & thrice) | ((a ^ b) & twice);
-        // Outer products come last.
-        const std::tuple score((a & b).none() ? 1 : 0, volume(kept) - volume(a) - volume(b));
+        // Outer products come last, and the fewest multiplications break a tie.
+        const std::tuple score((a & b).none() ? 1 : 0, volume(kept) - volume(a) - volume(b),
+                               volume(a | b));
         if (score < best_score)
           std::tie(best, best_score) = std::pair(Pairing{live[i], live[j], kept}, score);
       }
