@@ -22,7 +22,7 @@ using scalar::Type;
 // mends that, but only with a fused fma (Markstein, IBM J. Res. Dev. 34, 1990). Devices without
 // one are the software ones, whose own results are correctly rounded.
 constexpr std::string_view refined_functions = R"(
-fn hide(x: f32) -> f32 { return bitcast<f32>(bitcast<u32>(x) | arguments.words[0][0]); }
+fn hide(x: f32) -> f32 { return bitcast<f32>(bitcast<u32>(x) + arguments.words[0][0]); }
 
 fn refine(rough: f32, residual: f32, slope: f32) -> f32 {
   let is_fused = bitcast<u32>(fma(hide(1.0001220703125), hide(0.9998779296875), hide(-1.0))) != 0u;
@@ -73,7 +73,8 @@ std::string with_bits(std::string_view value, Type type, std::string_view change
   return concat("bitcast<", name(type), ">(", bits_of(value, type), ' ', change, ')');
 }
 
-std::string hidden(std::string_view value, Type type, char symbol = '|') {
+// An addition is the cheapest way: GPUs have more units for it than for bit operations.
+std::string hidden(std::string_view value, Type type, char symbol = '+') {
   if (type == Type::boolean) return std::string(value);
   return with_bits(value, type, concat(symbol, bit_width(type) == 64 ? " u64(zero)" : " zero"));
 }
@@ -200,7 +201,6 @@ class Printer final : public gpu::SourcePrinter {
   // Empty where the plain spelling is right.
   std::string float_operation(const Instruction& instruction, Type type) {
     const bool is_single = type == Type::f32;
-    const std::string_view magnitude = is_single ? "& 0x7fffffffu" : "& 0x7ffffffffffffffflu";
     const auto calling = [&](std::string_view functions, const char* call) {
       functions_.insert(functions);
       return call;
@@ -208,10 +208,11 @@ class Printer final : public gpu::SourcePrinter {
     switch (instruction.opcode) {
       case Opcode::negate:
         return with_bits("$0", type, is_single ? "^ 0x80000000u" : "^ 0x8000000000000000lu");
-      case Opcode::abs: return with_bits("$0", type, magnitude);
+      case Opcode::abs:
+        return with_bits("$0", type, is_single ? "& 0x7fffffffu" : "& 0x7ffffffffffffffflu");
       case Opcode::is_nan:
-        return concat('(', bits_of("$0", type), ' ', magnitude, ") > ",
-                      is_single ? "0x7f800000u" : "0x7ff0000000000000lu");
+        return bits_of("$0", type) +
+               (is_single ? " * 2u > 0xff000000u" : " * 2lu > 0xffe0000000000000lu");
       case Opcode::encode_half: return calling(half_function, "encode_half($0)");
       case Opcode::sqrt: return is_single ? calling(refined_functions, "root($0)") : "";
       case Opcode::divide:
@@ -245,14 +246,14 @@ class Printer final : public gpu::SourcePrinter {
     std::array<std::string, 2> choices{"$1", "$2"};
     for (std::size_t i = 0; !is_safe && i < choices.size(); ++i) {
       if (operand(instruction, i + 1).opcode == Opcode::constant) continue;
-      choices[i] = hidden(choices[i], instruction.type, '+');
+      choices[i] = hidden(choices[i], instruction.type, '|');
       break;
     }
     return concat("select(", choices[1], ", ", choices[0], ", $0)");
   }
 
-  // Keeps x - x and x == x from being folded. It uses `^` because an opaque's `|` would merge
-  // with another.
+  // Keeps x - x and x == x from being folded. It uses `^` because the first operand may be the
+  // second, already hidden in one of the other ways.
   std::string distinct_second(const Instruction& instruction) const {
     const Instruction& second = operand(instruction, 1);
     const bool has_constant =

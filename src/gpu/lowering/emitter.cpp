@@ -21,6 +21,15 @@ std::int64_t log2_of(std::int64_t power) {
   return std::countr_zero(static_cast<std::uint64_t>(power));
 }
 
+// Keeps a compiler from merging an op's last arithmetic with the next op, so that fusing changes no
+// result. Rounding to a narrow float has that effect by itself.
+void seal(Value& value) {
+  const scalar::Opcode last = value.builder().program()[value.id()].opcode;
+  if (is_float(value.type()) && last != scalar::Opcode::select && last != scalar::Opcode::abs) {
+    value = opaque(value);
+  }
+}
+
 // A thread's share of the work.
 struct Role {
   Value row_block;
@@ -176,10 +185,7 @@ class Emitter {
       for (const std::uint16_t at : given) operands.push_back(lane_of(results[at], lane));
       builder_.mask_faults(points.exists[lane]);
       values.push_back(scalar::apply(step.op, step.dtype, operands));
-      // No compiler may merge this op with the next, or fusing would change the result.
-      if (kind_of(step.dtype) >= Kind::floating && !is_narrow_float(step.dtype)) {
-        visit_registers(values.back(), [](Value& value) { value = opaque(value); });
-      }
+      if (!is_narrow_float(step.dtype)) visit_registers(values.back(), seal);
     }
     builder_.mask_faults({});
     return values;

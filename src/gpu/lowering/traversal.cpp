@@ -22,6 +22,7 @@ constexpr std::int64_t spread_lanes = 4;
 // The threads that lie side by side across the rows, and across a tile of packs.
 constexpr std::int64_t column_threads = 32;
 constexpr std::int64_t tile_threads = 8;
+constexpr std::int64_t least_row_team = 32;
 // Rows up to this long get a thread each.
 constexpr std::int64_t short_row = 8;
 // Enough groups to fill the largest GPUs twice over.
@@ -254,6 +255,11 @@ class Chooser {
     if (geometry_.team_is_strided) {
       const std::int64_t width = is_packed_tile() ? tile_threads : column_threads;
       team = std::min(team, group_size / std::min(width, power_of_two_above(slots)));
+    } else {
+      // With rows to spare, smaller teams spend less of their time on combining.
+      while (team > least_row_team && rounds < few_rounds / 2 * team &&
+             slots * team > wanted_groups * group_size)
+        team /= 2;
     }
     geometry_.team_size = team;
     geometry_.row_blocks = ceil_divide(slots, group_size / team);
