@@ -12,8 +12,6 @@ namespace {
 // A batch starts once it holds enough to keep a fast GPU busy for as long as a submission takes.
 constexpr std::size_t batch_commands = 64;
 constexpr std::size_t batch_bytes = std::size_t{64} << 20U;
-// Each submission stalls the GPU for some 20 us, so while it is busy a batch grows to this instead.
-constexpr std::size_t busy_batch_bytes = std::size_t{4} << 30U;
 // The host runs no further ahead than this, which bounds the memory that batches hold.
 constexpr std::size_t max_running_batches = 16;
 constexpr std::size_t uniform_alignment = 256;
@@ -55,11 +53,7 @@ void Queue::account(std::span<const BufferRange> ranges) {
     batch_.buffers.push_back(range.buffer);
     batch_.bytes_touched += range.bytes;
   }
-  const auto is_idle = [&] { return wgpu().DevicePoll(context_.device(), 0, nullptr) != 0; };
-  if (++batch_.commands >= batch_commands || batch_.bytes_touched >= busy_batch_bytes ||
-      (batch_.bytes_touched >= batch_bytes && is_idle())) {
-    submit();
-  }
+  if (++batch_.commands >= batch_commands || batch_.bytes_touched >= batch_bytes) submit();
 }
 
 void Queue::bind_arguments(const ComputePipeline& pipeline, std::span<const std::byte> arguments) {
