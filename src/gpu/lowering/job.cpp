@@ -45,29 +45,12 @@ void Job::run(Backend& backend) {
   backend.run(plan, launch);
 }
 
-Job second_pass(const Plan& plan, const Launch& launch, const std::vector<BufferView>& partials,
-                std::int64_t parts) {
-  Shape extents = launch.extents;
-  extents.resize(launch.row_axes);
-  Strides strides = contiguous_strides(extents);
-  extents.push_back(parts);
-  strides.push_back(launch.rows());
-
-  Job job(extents, launch.row_axes);
-  std::vector<Job::Position> moved(plan.steps.size());
-  auto partial = partials.begin();
-  for (std::size_t position = 0; position < plan.steps.size(); ++position) {
-    const Step& step = plan.steps[position];
-    for (std::size_t i = 0; step.kind == StepKind::reduce && i < step.operand_count;
-         ++i, ++partial) {
-      const Job::Position load = job.add({.kind = StepKind::load, .dtype = partial->dtype},
-                                         {.storage = partial->storage.get(), .strides = strides});
-      moved[step.operands[i]] = load;
-    }
-    if (step.level == Level::row) moved[position] = job.copy(step, launch, moved);
+ArrayArgument argument_for(const BufferView& view) {
+  ArrayArgument array{.storage = view.storage.get(), .strides = view.strides};
+  for (std::size_t axis = 0; axis < view.shape.size(); ++axis) {
+    if (view.shape[axis] == 1) array.strides[axis] = 0;
   }
-  job.launch.simplify();
-  return job;
+  return array;
 }
 
 }  // namespace trine::detail::gpu

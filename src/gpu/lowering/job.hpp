@@ -36,9 +36,7 @@ class Job {
   Launch launch;
 };
 
-/// The job that finishes a reduction: it reduces `partials`, arrays (parts, rows) as in
-/// Summary::accumulators, and runs the row steps.
-Job second_pass(const Plan& plan, const Launch& launch, const std::vector<BufferView>& partials,
-                std::int64_t parts);
+/// A view as an array of a space with its axes, which stands still where the view has one element.
+ArrayArgument argument_for(const BufferView& view);
 
 }  // namespace trine::detail::gpu

@@ -5,7 +5,7 @@
 #include "core/text.hpp"
 #include "gpu/gpu_backend.hpp"
 #include "gpu/lowering/emitter.hpp"
-#include "gpu/lowering/job.hpp"
+#include "gpu/lowering/second_pass.hpp"
 #include "gpu/lowering/tiling.hpp"
 #include "gpu/lowering/wide_gather.hpp"
 
@@ -97,7 +97,7 @@ class PlanKernel final : public Kernel {
       partials.push_back(backend_.allocate(dtype, {band.parts, first.rows()}));
     }
     for (const Traversal& piece : band.pieces) dispatch(piece, partials);
-    second_pass(plan_, first, partials, band.parts).run(backend_);
+    run_second_pass(backend_, second_pass(plan_, first, partials, band.parts));
   }
 
   void dispatch(const Traversal& traversal, const std::vector<BufferView>& partials) {

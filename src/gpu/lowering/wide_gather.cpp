@@ -17,15 +17,6 @@ std::int64_t window_extent(DType dtype, const ArrayArgument& array, std::size_t 
   return max_span(dtype, window_bytes) / 2 / std::abs(array.gather_stride) + 1;
 }
 
-// An array of the space that stands still along the axes where the view has one element.
-ArrayArgument argument_for(const BufferView& view) {
-  ArrayArgument array{.storage = view.storage.get(), .strides = view.strides};
-  for (std::size_t axis = 0; axis < view.shape.size(); ++axis) {
-    if (view.shape[axis] == 1) array.strides[axis] = 0;
-  }
-  return array;
-}
-
 // Runs the steps that the gather's index needs. The result has one element along each axis on which
 // the gathered values do not vary.
 BufferView store_indices(GpuBackend& backend, const Plan& plan, const Launch& launch,

@@ -21,10 +21,11 @@ void check(Backend& backend, Runner run, const std::vector<PlanCase>& cases) {
   }
 }
 
-// The device with bindings of 8 KiB, three groups to an axis and no subgroups.
+// The device with eight bindings of 8 KiB, three groups to an axis and no subgroups.
 std::unique_ptr<gpu::GpuBackend> cramped(gpu::GpuBackend& real) {
   gpu::Capabilities limits = real.capabilities();
   limits.max_binding_bytes = 8192;
+  limits.max_bindings = 8;
   limits.max_groups[0] = 3;
   limits.subgroup_size = 0;
   return std::make_unique<gpu::GpuBackend>(real.device(),
@@ -134,6 +135,11 @@ TEST_P(Lowering, LaunchesPastTheBindingLimitAreCut) {
          {uint8, {64, 700}, 1, transposed, transposed}});
   check(*small, run_gather,
         {{float32, {3001}, 5000}, {int16, {70, 48}, 300, flipped, same_columns}});
+}
+
+TEST_P(Lowering, ASecondPassBindsNoMoreThanItMay) {
+  check(*cramped(backend()), run_many_sums,
+        {{int32, {9001}}, {int32, {12, 700}, 1, transposed, contiguous, stepped}});
 }
 
 }  // namespace

@@ -32,6 +32,12 @@ class CaseJob : public gpu::Job {
   }
 };
 
+Shape rows_of(const PlanCase& given) {
+  Shape rows = given.extents;
+  rows.resize(given.row_axes);
+  return rows;
+}
+
 std::mt19937 generator_for(const PlanCase& given) {
   return std::mt19937(static_cast<std::uint32_t>(element_count(given.extents)));
 }
@@ -69,8 +75,7 @@ std::vector<HostArray> run_map(Backend& backend, const PlanCase& given) {
 std::vector<HostArray> run_reduction(Backend& backend, const PlanCase& given) {
   std::mt19937 random = generator_for(given);
   const DType wide = wide_dtype(given.dtype);
-  Shape rows = given.extents;
-  rows.resize(given.row_axes);
+  const Shape rows = rows_of(given);
   HostArray a(backend, given.dtype, given.extents, given.first, random);
   HostArray b(backend, given.dtype, given.extents, given.second, random);
   HostArray bias(backend, wide, rows, given.second, random);
@@ -109,6 +114,34 @@ std::vector<HostArray> run_reduction(Backend& backend, const PlanCase& given) {
     position = position == 0 ? positions.offset : position - 1;
   });
   return {product, total, place};
+}
+
+std::vector<HostArray> run_many_sums(Backend& backend, const PlanCase& given) {
+  constexpr int count = 5;
+  std::mt19937 random = generator_for(given);
+  HostArray a(backend, given.dtype, given.extents, given.first, random);
+  std::vector<HostArray> outputs;
+  outputs.reserve(count);
+  CaseJob job(given.extents, given.row_axes);
+  const Position x = job.load(a);
+  Position total = 0;
+  for (int factor = 1; factor <= count; ++factor) {
+    const Position term =
+        job.map(Op::multiply, given.dtype, {x, job.constant(factor, given.dtype)});
+    const Position sum = job.reduce(Reduction::sum, given.dtype, {term});
+    total = factor == 1 ? sum : job.map(Op::add, given.dtype, {total, sum});
+    job.store(outputs.emplace_back(backend, given.dtype, rows_of(given), given.output, random),
+              factor < count ? sum : total);
+  }
+  job.run(backend);
+
+  for (int factor = 1; factor <= count; ++factor) {
+    HostArray& output = outputs[factor - 1];
+    const int weight = factor < count ? factor : count * (count + 1) / 2;
+    for_each_index(rows_of(given), [&](const Shape& index) { output[index] = 0; });
+    for_each_index(given.extents, [&](const Shape& index) { output[index] += weight * a[index]; });
+  }
+  return outputs;
 }
 
 std::vector<HostArray> run_gather(Backend& backend, const PlanCase& given) {

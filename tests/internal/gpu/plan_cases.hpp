@@ -25,6 +25,8 @@ std::string to_string(const PlanCase& given);
 std::vector<HostArray> run_map(Backend& backend, const PlanCase& given);
 /// a * b, its sum plus a value for each row, and its argmax.
 std::vector<HostArray> run_reduction(Backend& backend, const PlanCase& given);
+/// Five sums, of a, 2 a and so on. All but the last are stored, and so is the total of the five.
+std::vector<HostArray> run_many_sums(Backend& backend, const PlanCase& given);
 /// A gather from a, along a new first axis, at indices laid out as b.
 std::vector<HostArray> run_gather(Backend& backend, const PlanCase& given);
 
