@@ -125,10 +125,6 @@ AdvancedIndex::Array AdvancedIndex::make_array(const Index& entry, Device device
   return {std::move(values), axis, view_axis};
 }
 
-const Tensor* AdvancedIndex::mask_alone() const {
-  return arrays_.size() == 1 && arrays_[0].values.dtype() == bool_ ? &arrays_[0].values : nullptr;
-}
-
 Tensor AdvancedIndex::mask_over_view() && {
   Array& mask = arrays_[0];
   const std::size_t after = view_shape_.size() - mask.view_axis - mask.values.shape().size();

@@ -20,8 +20,8 @@ class AdvancedIndex {
 
   /// The basic list that gives the view.
   const std::vector<Index>& view() const { return view_; }
-  /// The only array, if that is a mask; otherwise null.
-  const Tensor* mask_alone() const;
+  /// Whether there is one array, and that is a mask.
+  bool has_mask_alone() const { return arrays_.size() == 1 && arrays_[0].values.dtype() == bool_; }
   /// That mask, shaped to broadcast to the view.
   Tensor mask_over_view() &&;
 

@@ -77,7 +77,7 @@ void write_one_value(const Update& update, Tensor& x, AdvancedIndex list, Operan
 
 void write_advanced(const Update& update, Tensor& x, AdvancedIndex list, Operand value) {
   const Tensor* tensor = TensorAccess::tensor(value);
-  if (list.mask_alone() != nullptr && (tensor == nullptr || tensor->size() == 1)) {
+  if (list.has_mask_alone() && (tensor == nullptr || tensor->size() == 1)) {
     write_one_value(update, x, std::move(list), std::move(value));
     return;
   }

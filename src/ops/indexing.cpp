@@ -103,9 +103,10 @@ bool detail::picks_everything(const Tensor& x, std::span<const Index> indices,
 Tensor index(Tensor x, std::span<const Index> indices) {
   if (!is_basic(indices)) {
     AdvancedIndex list(x, indices);
-    if (list.mask_alone() != nullptr && list.mask_alone()->ndim() == x.ndim() &&
-        indices.size() == 1) {
-      return masked_select(std::move(x), *list.mask_alone());
+    const auto* mask = std::get_if<Tensor>(&indices[0].value);
+    if (indices.size() == 1 && mask != nullptr && mask->dtype() == bool_ &&
+        mask->ndim() == x.ndim()) {
+      return masked_select(std::move(x), *mask);
     }
     return read_at("index", std::move(x), std::move(list).lookup());
   }
