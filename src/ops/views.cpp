@@ -7,6 +7,7 @@
 #include "core/text.hpp"
 #include "graph/ownership.hpp"
 #include "graph/primitives.hpp"
+#include "ops/placement.hpp"
 #include "trine/error.hpp"
 
 namespace trine {
@@ -157,16 +158,12 @@ Tensor broadcast_to(Tensor x, const Shape& shape) {
 }
 
 Tensor as_strided(Tensor x, const Shape& shape, const Strides& strides, std::int64_t offset) {
-  const std::int64_t size = checked_size("as_strided", shape);
-  const Footprint range = checked_footprint("as_strided", shape, strides, offset);
-  if (size > 0 && (range.first < 0 || range.last >= x.size())) {
-    fail<ValueError>("as_strided", "the view reaches elements ", range.first, " to ", range.last,
-                     " of a tensor that has ", x.size());
-  }
   Layout layout{shape, strides, offset};  // Copied first: they may be x's own.
+  checked_view("as_strided", layout, x.size());
+  const Coverage coverage = shows_whole(layout, x.size()) ? Coverage::whole : Coverage::shifted;
   x = contiguous(std::move(x));
   layout.offset += TensorAccess::offset(x);
-  return view(std::move(x), std::move(layout), Coverage::shifted);
+  return view(std::move(x), std::move(layout), coverage);
 }
 
 Tensor contiguous(Tensor x) {

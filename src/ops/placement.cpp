@@ -1,0 +1,140 @@
+#include "trine/placement.hpp"
+
+#include <algorithm>
+#include <memory>
+#include <numeric>
+#include <utility>
+
+#include "backend/registry.hpp"
+#include "core/text.hpp"
+#include "graph/ownership.hpp"
+#include "graph/primitives.hpp"
+#include "ops/placement.hpp"
+#include "trine/error.hpp"
+#include "trine/views.hpp"
+
+namespace trine {
+
+using namespace detail;
+
+namespace {
+
+constexpr std::string_view editing = "edit_strided";
+
+void require_same_form(const Tensor& edited, const Placement& part, const Tensor& x) {
+  if (edited.shape() != part.shape || edited.dtype() != x.dtype() ||
+      edited.device() != x.device()) {
+    fail<ValueError>(editing, "the part must stay ", x.dtype(), " of shape ", part.shape, " on ",
+                     x.device());
+  }
+}
+
+// The part is x with its axes split, joined or permuted, so the new values may stay pending.
+void edit_whole(Tensor& x, const Placement& part, const std::function<void(Tensor&)>& edit) {
+  Shape order = part.shape;
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater{}, [&](std::int64_t axis) {
+    return part.strides[static_cast<std::size_t>(axis)];
+  });
+  const Shape shape = x.shape();
+  Tensor edited = as_strided(x, part.shape, part.strides);
+  // x lets go of its memory, or a write would copy it. It keeps its dtype and device.
+  x = empty_tensor(0, x.dtype(), x.device());
+  const auto put_back = [&] {
+    require_same_form(edited, part, x);
+    x = contiguous(reshape(permute_dims(std::move(edited), order), shape));
+  };
+  try {
+    edit(edited);
+  } catch (...) {
+    put_back();
+    throw;
+  }
+  put_back();
+}
+
+// `edit` gets a node of its own over x's memory, which it may write in place.
+void edit_in_place(Tensor& x, const Placement& part, const std::function<void(Tensor&)>& edit) {
+  make_writable(x);
+  const BufferView place{stored_memory(x), x.dtype(), part.shape, part.strides,
+                         TensorAccess::offset(x) + part.offset};
+  // The lease ends with that node, which tells whether anything still reads through it.
+  BufferView lent = place;
+  lent.storage = {std::make_shared<std::shared_ptr<Storage>>(place.storage), place.storage.get()};
+  const std::weak_ptr<Storage> lease = lent.storage;
+  Tensor edited = wrap(backend_of(x.device()), std::move(lent), true);
+  edit(edited);
+  require_same_form(edited, part, x);
+  if (is_stored(edited) && stored_memory(edited) == place.storage &&
+      TensorAccess::strides(edited) == place.strides &&
+      TensorAccess::offset(edited) == place.offset) {
+    return;
+  }
+  if (!lease.expired()) edited = stored_copy(std::move(edited));
+  Primitive(x.device(), part.shape, x.dtype()).add(edited).map_into(Op::cast, place);
+}
+
+}  // namespace
+
+std::int64_t detail::checked_view(std::string_view function, const Layout& view,
+                                  std::int64_t size) {
+  const std::int64_t count = checked_size(function, view.shape);
+  const Footprint range = checked_footprint(function, view.shape, view.strides, view.offset);
+  if (count > 0 && (range.first < 0 || range.last >= size)) {
+    fail<ValueError>(function, "the view reaches elements ", range.first, " to ", range.last,
+                     " of a tensor that has ", size);
+  }
+  return count;
+}
+
+bool detail::shows_whole(const Layout& view, std::int64_t size) {
+  if (view.offset != 0) return false;
+  // The axes that move must chain, each one's stride being the span of those inside it.
+  const std::size_t ndim = view.shape.size();
+  std::size_t moving = 0;
+  for (std::size_t axis = 0; axis < ndim; ++axis) {
+    moving += view.shape[axis] > 1 && view.strides[axis] != 0 ? 1 : 0;
+  }
+  std::int64_t span = 1;
+  for (; moving > 0; --moving) {
+    std::size_t axis = 0;
+    while (axis < ndim && (view.shape[axis] <= 1 || view.strides[axis] != span)) ++axis;
+    if (axis == ndim) return false;
+    span *= view.shape[axis];
+  }
+  return span == size;
+}
+
+std::optional<Placement> locate(const Tensor& view, const Tensor& base) {
+  if (!base.is_contiguous()) {
+    fail<ValueError>("locate", "the base must be contiguous, but has strides ", base.strides());
+  }
+  const Node* node = TensorAccess::node(view);
+  if (node == nullptr || node != TensorAccess::node(base)) return std::nullopt;
+  Placement place{view.shape(), view.strides(),
+                  TensorAccess::offset(view) - TensorAccess::offset(base)};
+  const Footprint range = footprint(place.shape, place.strides, place.offset);
+  if (range.first < 0 || range.last >= base.size()) return std::nullopt;
+  return place;
+}
+
+void edit_strided(Tensor& x, const Placement& part, const std::function<void(Tensor&)>& edit) {
+  const Layout layout{part.shape, part.strides, part.offset};
+  if (checked_view(editing, layout, x.size()) == 0) {
+    Tensor nothing = empty_tensor(part.shape, x.dtype(), x.device());
+    edit(nothing);
+    return;
+  }
+  if (may_overlap_itself(part.shape, part.strides)) {
+    fail<ValueError>(editing, "with strides ", part.strides, ", elements of shape ", part.shape,
+                     " may share a place");
+  }
+  x = contiguous(x);
+  if (shows_whole(layout, x.size())) {
+    edit_whole(x, part, edit);
+  } else {
+    edit_in_place(x, part, edit);
+  }
+}
+
+}  // namespace trine
