@@ -26,7 +26,8 @@ struct IntegerOptions {
 /// TypeError.
 class TRINE_API Generator {
  public:
-  explicit Generator(std::uint64_t seed) : seed_(seed) {}
+  /// With `draws`, it goes on from where another had made that many.
+  explicit Generator(std::uint64_t seed, std::uint64_t draws = 0) : seed_(seed), draws_(draws) {}
   Generator(const Generator& other) : seed_(other.seed_), draws_(other.draws_.load()) {}
   Generator& operator=(const Generator& other) {
     seed_ = other.seed_;
@@ -34,6 +35,9 @@ class TRINE_API Generator {
     return *this;
   }
   ~Generator() = default;
+
+  std::uint64_t seed() const { return seed_; }
+  std::uint64_t draws() const { return draws_.load(); }
 
   /// Uniform from 0 to just under 1, in any floating dtype.
   Tensor random(const Shape& shape = {}, const TensorOptions& options = {});
