@@ -17,6 +17,11 @@ dependencies:
   - dlpack>=1.1
   - wgpu-native=27.0.4.0
   - webgpu-headers=0.0.0.2024.11.12.bac5208
+  # The Python package
+  - nanobind=2.12
+  - scikit-build-core
+  - pytest
+  - hypothesis
   # WebGPU without a GPU
   - libvulkan-loader
   - mesa-lavapipe=26.2.3

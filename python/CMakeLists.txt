@@ -1,0 +1,42 @@
+# The Python package. It is complete in this build folder, so PYTHONPATH may name that.
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+                OUTPUT_VARIABLE nanobind_folder OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+find_package(nanobind 2.12 CONFIG REQUIRED HINTS ${nanobind_folder})
+
+file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
+nanobind_add_module(trine_python NB_SUPPRESS_WARNINGS NB_DOMAIN trine NOMINSIZE NOSTRIP ${sources})
+target_link_libraries(trine_python PRIVATE trine)
+target_compile_options(nanobind-static PRIVATE -w)
+set(package ${CMAKE_CURRENT_BINARY_DIR}/trine)
+set_target_properties(trine_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
+# These only pass arguments on. Optimising them further takes long and gains nothing.
+set_source_files_properties(
+  src/arrangements.cpp src/creation.cpp src/files.cpp src/numerics.cpp src/random.cpp
+  src/reductions.cpp src/runtime.cpp src/searching.cpp src/views.cpp PROPERTIES COMPILE_OPTIONS -O1)
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  # With a RUNPATH, a conda Python's own libraries would be out of reach of this module's.
+  target_link_options(trine_python PRIVATE LINKER:--disable-new-dtags)
+endif()
+
+file(GLOB scripts RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/trine CONFIGURE_DEPENDS trine/*.py*)
+file(MAKE_DIRECTORY ${package})
+foreach(script ${scripts} py.typed)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/trine/${script} ${package}/${script}
+       COPY_ON_ERROR SYMBOLIC)
+endforeach()
+
+if(SKBUILD)
+  set_target_properties(trine_python PROPERTIES INSTALL_RPATH $ORIGIN)
+  install(TARGETS trine_python DESTINATION trine COMPONENT python)
+  # A wheel holds no links, so the library goes in once, under the name that the module asks for.
+  install(FILES $<TARGET_FILE:trine> DESTINATION trine RENAME $<TARGET_SONAME_FILE_NAME:trine>
+          COMPONENT python)
+endif()
+
+if(TRINE_BUILD_TESTS)
+  set(pytest ${Python_EXECUTABLE} -m pytest -q)
+  add_test(NAME trine_python COMMAND ${pytest} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(trine_python PROPERTIES
+    ENVIRONMENT_MODIFICATION PYTHONPATH=path_list_prepend:${CMAKE_CURRENT_BINARY_DIR})
+endif()

@@ -1,0 +1,119 @@
+// a[key] and a[key] = value.
+#include "trine/indexing.hpp"
+
+#include <utility>
+#include <variant>
+
+#include "bind.hpp"
+#include "trine/elementwise.hpp"
+#include "trine/error.hpp"
+#include "trine/views.hpp"
+
+namespace trine::python {
+
+namespace {
+
+Index tensor_index(nb::handle entry, const Array& indexed) {
+  if (const Array* array = Array::from(entry)) return array->value();
+  const nb::object array =
+      from_package("_importing", "as_index")(entry, to_python(indexed.device()));
+  return convert<Tensor>(array);
+}
+
+Index to_index(nb::handle entry, const Array& indexed) {
+  PyObject* const object = entry.ptr();
+  if (PySlice_Check(object)) {
+    Py_ssize_t start = 0;
+    Py_ssize_t stop = 0;
+    Py_ssize_t step = 0;
+    if (PySlice_Unpack(object, &start, &stop, &step) != 0) nb::raise_python_error();
+    return Slice{start, stop, step};
+  }
+  if (object == Py_None) return newaxis;
+  if (object == Py_Ellipsis) return ellipsis;
+  // Arrays, NumPy's too, have __index__ whatever they hold.
+  const bool is_integer =
+      PyLong_CheckExact(object) ||
+      (PyIndex_Check(object) != 0 && !PyBool_Check(object) && !nb::hasattr(entry, "__len__"));
+  if (is_integer) return convert<std::int64_t>(entry);
+  return tensor_index(entry, indexed);
+}
+
+struct Key {
+  std::vector<Index> indices;
+  bool has_tensor = false;
+  bool has_ellipsis = false;
+
+  Key(PyObject* key, const Array& indexed) {
+    const Arguments entries = PyTuple_Check(key)
+                                  ? Arguments(PySequence_Fast_ITEMS(key), nb::len(key))
+                                  : Arguments(&key, 1);
+    indices.reserve(entries.size());
+    for (PyObject* entry : entries) {
+      const Index& added = indices.emplace_back(to_index(entry, indexed));
+      has_tensor |= std::holds_alternative<Tensor>(added.value);
+      has_ellipsis |= std::holds_alternative<Ellipsis>(added.value);
+    }
+  }
+};
+
+// NumPy's a[i] is a number, which later writes leave alone. A pending copy is one too, and unlike
+// a view it lets those writes happen in place.
+Tensor snapshot(Tensor element) {
+  if (element.dtype() == bool_) return logical_or(std::move(element), false);
+  return positive(std::move(element));
+}
+
+nb::object get_item(PyObject* self, const Key& key) {
+  if (key.has_tensor) {
+    Tensor value = Array::from(self)->value();
+    return wrap(unlocked([&] { return index(std::move(value), key.indices); }));
+  }
+  const Viewer viewer(self);
+  Tensor part = unlocked([&] { return index(viewer.value(), key.indices); });
+  if (part.ndim() == 0 && !key.has_ellipsis) return wrap(snapshot(std::move(part)));
+  return viewer.wrap(std::move(part));
+}
+
+// `a[key] += b` ends by assigning the view that it has just changed to itself.
+bool is_already_there(PyObject* self, const Key& key, PyObject* value) {
+  const Array* source = Array::from(value);
+  const Array& target = *Array::from(self);
+  if (source == nullptr || key.has_tensor || !source->shares_root(target)) return false;
+  return target.access() == Access::writable &&
+         source->is_same_view(*Array::from(get_item(self, key)));
+}
+
+PyObject* subscript(PyObject* self, PyObject* key) {
+  return guarded([&] { return get_item(self, Key(key, *Array::from(self))); });
+}
+
+int assign_subscript(PyObject* self, PyObject* subscripts, PyObject* value) {
+  return guarded([&] {
+    if (value == nullptr) throw ValueError("an array's elements cannot be deleted");
+    Array& target = *Array::from(self);
+    const Key key(subscripts, target);
+    if (is_already_there(self, key, value)) return 0;
+    Operand operand = value_for(target, value);
+    target.write([&](Tensor& x) { assign(x, key.indices, std::move(operand)); });
+    return 0;
+  });
+}
+
+Py_ssize_t length(PyObject* self) {
+  return guarded([&]() -> Py_ssize_t {
+    const Shape& shape = Array::from(self)->shape();
+    if (shape.empty()) throw TypeError("len: a 0-d array has no length");
+    return shape[0];
+  });
+}
+
+}  // namespace
+
+void add_indexing_slots(Slots& slots) {
+  slots.push_back(slot(Py_mp_subscript, subscript));
+  slots.push_back(slot(Py_mp_ass_subscript, assign_subscript));
+  slots.push_back(slot(Py_mp_length, length));
+}
+
+}  // namespace trine::python

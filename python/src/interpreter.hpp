@@ -1,0 +1,68 @@
+// Living beside the interpreter: its lock, its exceptions, and the package's Python half.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <string>
+#include <type_traits>
+
+namespace trine::python {
+
+namespace nb = nanobind;
+
+/// Releases the GIL while it lives, if asked to.
+class Unlocked {
+ public:
+  explicit Unlocked(bool release = true) : state_(release ? PyEval_SaveThread() : nullptr) {}
+  Unlocked(const Unlocked&) = delete;
+  Unlocked& operator=(const Unlocked&) = delete;
+  ~Unlocked() {
+    if (state_ != nullptr) relock();
+  }
+
+ private:
+  void relock() noexcept;
+  PyThreadState* state_;
+};
+
+/// What `work` returns, computed without the GIL.
+template <class Work>
+auto unlocked(const Work& work) {
+  const Unlocked scope;
+  return work();
+}
+
+/// Makes the exception in flight Python's current error.
+void set_python_error() noexcept;
+
+/// Runs the body of a slot, or of another function that CPython calls directly. The body gives an
+/// nb::object or a status; an exception becomes null or -1.
+template <class Body>
+auto guarded(const Body& body) noexcept {
+  constexpr bool gives_object = std::is_same_v<decltype(body()), nb::object>;
+  try {
+    if constexpr (gives_object) {
+      return body().release().ptr();
+    } else {
+      return body();
+    }
+  } catch (...) {
+    set_python_error();
+    if constexpr (gives_object) {
+      return static_cast<PyObject*>(nullptr);
+    } else {
+      return decltype(body()){-1};
+    }
+  }
+}
+
+/// Takes a new reference from the C API, and throws Python's error if it is null.
+nb::object checked(PyObject* result);
+
+/// Throws TypeError, naming what was wanted and the object's type.
+[[noreturn]] void refuse(const std::string& wanted, nb::handle object);
+
+/// An attribute of one of the package's Python modules, such as ("_creation", "asarray").
+nb::object from_package(const char* module, const char* name);
+
+}  // namespace trine::python

@@ -1,0 +1,28 @@
+#include "array.hpp"
+#include "parts.hpp"
+
+NB_MODULE(_core, module) {
+  using namespace trine::python;
+  module.doc() = "The native half of trine.";
+  // Arrays that other modules' globals hold may outlive this one.
+  nb::set_leak_warnings(false);
+
+  add_errors(module);
+  add_devices(module);
+  ArrayClass array = add_array_class(module);
+  add_reading(array);
+  add_elementwise(module);
+  add_importing(module);
+  add_runtime(module);
+  add_files(module);
+  add_random(module);
+
+  Functions functions{module.def_submodule("ops"), module.def_submodule("groups"),
+                      module.def_submodule("others")};
+  add_creation(functions);
+  add_views(functions);
+  add_reductions(functions);
+  add_arrangements(functions);
+  add_searching(functions);
+  add_numerics(functions);
+}

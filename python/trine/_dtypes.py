@@ -1,0 +1,108 @@
+"""The element types."""
+
+from __future__ import annotations
+
+import builtins
+import importlib
+from typing import TYPE_CHECKING, Any, ClassVar, final
+
+if TYPE_CHECKING:
+    from ._core import Array
+    from ._typing import ArrayLike
+
+_PYTHON_TYPES = {builtins.bool: "bool", int: "int64", float: "float64", complex: "complex128"}
+# ml_dtypes, through which NumPy has the narrow floats, calls this one otherwise.
+_ML_DTYPES_NAMES = {"float8_e4m3": "float8_e4m3fn"}
+
+
+@final
+class DType:
+    """The type of an array's elements.
+
+    DType(x) is the dtype that x stands for: a name, a Python number type, or a NumPy dtype or
+    scalar type. All of these do wherever a dtype is wanted.
+    """
+
+    __slots__ = ("itemsize", "kind", "name")
+    _by_name: ClassVar[dict[str, DType]] = {}
+
+    name: str
+    kind: str  # NumPy's letter: b, i, u, f or c.
+    itemsize: int
+
+    def __new__(cls, dtype: object, /) -> DType:
+        if isinstance(dtype, DType):
+            return dtype
+        name = dtype
+        if isinstance(dtype, type):
+            name = _PYTHON_TYPES.get(dtype, dtype.__name__)
+        elif not isinstance(dtype, str):
+            name = getattr(dtype, "name", None)
+        if not isinstance(name, str) or name not in cls._by_name:
+            raise TypeError(f"trine has no dtype {dtype!r}")
+        return cls._by_name[name]
+
+    def __eq__(self, other: object, /) -> builtins.bool:
+        try:
+            return self is DType(other)
+        except TypeError:
+            return False
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    def __str__(self) -> str:
+        return self.name
+
+    def __repr__(self) -> str:
+        return f"trine.{self.name}"
+
+    def __reduce__(self) -> tuple[type[DType], tuple[str]]:
+        return DType, (self.name,)
+
+    def __call__(self, value: ArrayLike = 0, /) -> Array:
+        """The value as an array of this dtype, as in float32(0.5)."""
+        from ._importing import asarray
+
+        return asarray(value, self)
+
+    @property
+    def __numpy_dtype__(self) -> Any:  # noqa: ANN401
+        """NumPy's dtype of this name. bfloat16 and the 8-bit floats need ml_dtypes."""
+        numpy = importlib.import_module("numpy")
+        if hasattr(numpy, self.name):
+            return numpy.dtype(self.name)
+        name = _ML_DTYPES_NAMES.get(self.name, self.name)
+        try:
+            return numpy.dtype(getattr(importlib.import_module("ml_dtypes"), name))
+        except ImportError:
+            raise TypeError(f"NumPy has no {self.name}; install ml_dtypes, or use astype") from None
+
+
+def _define(name: str, kind: str, itemsize: int, *other_names: str) -> DType:
+    dtype = object.__new__(DType)
+    dtype.name, dtype.kind, dtype.itemsize = name, kind, itemsize
+    DType._by_name.update(dict.fromkeys((name, *other_names), dtype))
+    return dtype
+
+
+bool = _define("bool", "b", 1, "bool_", "?")
+int8 = _define("int8", "i", 1, "i1")
+int16 = _define("int16", "i", 2, "i2")
+int32 = _define("int32", "i", 4, "i4")
+int64 = _define("int64", "i", 8, "i8", "int", "longlong")
+uint8 = _define("uint8", "u", 1, "u1")
+uint16 = _define("uint16", "u", 2, "u2")
+uint32 = _define("uint32", "u", 4, "u4")
+uint64 = _define("uint64", "u", 8, "u8", "ulonglong")
+float8_e4m3 = _define("float8_e4m3", "f", 1, *_ML_DTYPES_NAMES.values())
+float8_e5m2 = _define("float8_e5m2", "f", 1)
+float16 = _define("float16", "f", 2, "f2")
+bfloat16 = _define("bfloat16", "f", 2)
+float32 = _define("float32", "f", 4, "f4")
+float64 = _define("float64", "f", 8, "f8", "float")
+complex64 = _define("complex64", "c", 8, "c8")
+complex128 = _define("complex128", "c", 16, "c16", "complex")
+
+ALL = tuple(dict.fromkeys(DType._by_name.values()))
+NOT_IN_NUMPY = (float8_e4m3, float8_e5m2, bfloat16)

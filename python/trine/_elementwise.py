@@ -1,0 +1,108 @@
+"""The elementwise functions that have parameters, and the options of those that have none."""
+
+from typing import Any
+
+from . import _core
+from ._core import Array, groups, ops
+from ._importing import asarray
+from ._typing import ArrayLike, DTypeLike
+
+
+def deliver(name: str, result: Array, out: Array | tuple[Array] | None) -> Array:
+    """The result, or `out` once that holds it."""
+    if out is None:
+        return result
+    return _core.store(name, out[0] if isinstance(out, tuple) and len(out) == 1 else out, result)
+
+
+def deliver_exactly(name: str, result: Array, out: Array | None) -> Array:
+    """As deliver, but the result does not broadcast."""
+    if isinstance(out, Array) and out.shape != result.shape:
+        raise ValueError(f"{name}: the result has shape {result.shape}, but out has {out.shape}")
+    return deliver(name, result, out)
+
+
+def _apply(
+    name: str,
+    operands: list[Any],
+    out: Array | None = None,
+    *,
+    where: ArrayLike = True,
+    dtype: DTypeLike | None = None,
+) -> Array:
+    if dtype is not None:
+        # where's condition keeps its own dtype.
+        first = name == "where"
+        device = next((x.device for x in operands if isinstance(x, Array)), None)
+        operands[first:] = [asarray(x, dtype, device=device) for x in operands[first:]]
+    result: Array = getattr(_core, name)(*operands)
+    if where is True:
+        return deliver(name, result, out)
+    if out is None:
+        raise TypeError(f"{name}: where= needs out=, which gives the other elements")
+    whole = deliver(name, result, ops.empty(out.shape, out.dtype, out.device))
+    return deliver(name, _core.where(where, whole, out), out)
+
+
+def call_with_options(
+    name: str, arity: int, arguments: list[Any], options: dict[str, Any]
+) -> Array | tuple[Array, ...]:
+    """What the native functions leave to Python: any call that is not just the operands."""
+    if name == "where" and len(arguments) == 1 and not options:
+        return groups.nonzero(arguments[0])
+    if not arity <= len(arguments) <= arity + 1:
+        raise TypeError(f"{name}: takes {arity} operands and perhaps out, not {len(arguments)}")
+    if unknown := options.keys() - {"out", "where", "dtype"}:
+        raise TypeError(f"{name}: has no argument {min(unknown)!r}")
+    return _apply(name, arguments[:arity], *arguments[arity:], **options)
+
+
+def round(x: ArrayLike, /, decimals: int = 0, out: Array | None = None) -> Array:
+    """The nearest number with so many decimals; halves go to the even one."""
+    x = asarray(x)
+    is_whole = x.dtype.kind in "biu"
+    if decimals == 0 or (is_whole and decimals > 0):
+        return deliver("round", _core.rint(x), out)
+    scale = 10.0 ** abs(decimals)
+    result = _core.rint(x * scale) / scale if decimals > 0 else _core.rint(x / scale) * scale
+    return deliver("round", ops.astype(result, x.dtype), out)
+
+
+def clip(
+    x: ArrayLike,
+    /,
+    min: ArrayLike | None = None,
+    max: ArrayLike | None = None,
+    out: Array | None = None,
+    *,
+    a_min: ArrayLike | None = None,
+    a_max: ArrayLike | None = None,
+) -> Array:
+    """minimum(maximum(x, min), max). None is no bound; a_min and a_max are the older names."""
+    low, high = a_min if min is None else min, a_max if max is None else max
+    return deliver("clip", ops.clip(x, low, high), out)
+
+
+def masked_fill(x: ArrayLike, mask: ArrayLike, value: ArrayLike) -> Array:
+    """x with the value, in x's dtype, wherever the mask is set. Both broadcast to x."""
+    return ops.masked_fill(x, mask, value)
+
+
+def leaky_relu(x: ArrayLike, /, negative_slope: float = 0.01) -> Array:
+    """x where it is positive, otherwise negative_slope * x."""
+    return ops.leaky_relu(x, negative_slope)
+
+
+def elu(x: ArrayLike, /, alpha: float = 1.0) -> Array:
+    """x where it is positive, otherwise alpha * expm1(x)."""
+    return ops.elu(x, alpha)
+
+
+def gelu(x: ArrayLike, /, approximate: str = "none") -> Array:
+    """x times the normal distribution function of x, or with 'tanh' the usual approximation."""
+    return ops.gelu(x, approximate)
+
+
+def softplus(x: ArrayLike, /, beta: float = 1.0) -> Array:
+    """log(1 + exp(beta * x)) / beta, without overflow."""
+    return ops.softplus(x, beta)

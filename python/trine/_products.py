@@ -1,0 +1,64 @@
+"""Products of matrices and vectors."""
+
+from collections.abc import Sequence
+
+from ._core import Array, ops
+from ._elementwise import deliver_exactly
+from ._importing import asarray
+from ._typing import ArrayLike, DTypeLike, ShapeLike
+
+
+def matmul(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None) -> Array:
+    """x1 @ x2: the matrix product over the last two axes. Earlier axes broadcast."""
+    return deliver_exactly("matmul", ops.matmul(x1, x2), out)
+
+
+def dot(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None) -> Array:
+    """The sum of products over x1's last axis and x2's last but one (or only one)."""
+    return deliver_exactly("dot", ops.dot(x1, x2), out)
+
+
+def tensordot(x1: ArrayLike, x2: ArrayLike, /, axes: int | Sequence[ShapeLike] = 2) -> Array:
+    """The sum of products over x1's last and x2's first so many axes, or over two lists of axes."""
+    if not isinstance(axes, Sequence):
+        return ops.tensordot(x1, x2, axes)
+    if len(axes) != 2:
+        raise ValueError(f"tensordot: axes must be a number or two lists, not {axes}")
+    return ops.tensordot_over(x1, x2, *axes)
+
+
+def vecdot(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None, *, axis: int = -1) -> Array:
+    """sum(conj(x1) * x2) along an axis. Other axes broadcast."""
+    return deliver_exactly("vecdot", ops.vecdot(x1, x2, axis), out)
+
+
+def outer(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None) -> Array:
+    """The matrix of products of the two flattened arrays."""
+    return deliver_exactly("outer", ops.outer(x1, x2), out)
+
+
+def kron(x1: ArrayLike, x2: ArrayLike, /) -> Array:
+    """The Kronecker product: a copy of x2, scaled, in the place of each element of x1."""
+    return ops.kron(x1, x2)
+
+
+def khatri_rao(x1: ArrayLike, x2: ArrayLike, /) -> Array:
+    """The Kronecker products of matching columns: (m, k) and (n, k) give (m * n, k)."""
+    return ops.khatri_rao(x1, x2)
+
+
+def einsum(
+    subscripts: str,
+    /,
+    *operands: ArrayLike,
+    out: Array | None = None,
+    dtype: DTypeLike | None = None,
+    optimize: object = True,
+) -> Array:
+    """Einstein summation, as in einsum("bij,bjk->bik", a, b). The result is never a view.
+
+    Operands are always contracted in the cheapest order, so `optimize` has no effect.
+    """
+    if dtype is not None:
+        operands = tuple(asarray(x, dtype) for x in operands)
+    return deliver_exactly("einsum", ops.einsum(subscripts, operands), out)
