@@ -58,6 +58,8 @@ def settings(packages: Environment, sanitizer: str | None) -> list[str]:
         # Every program must load this libstdc++, as lavapipe needs a newer one than most systems'.
         "CMAKE_BUILD_RPATH": packages.prefix / "lib",
         "CMAKE_EXPORT_COMPILE_COMMANDS": "ON",
+        "Python_EXECUTABLE": packages.tool("python"),
+        "TRINE_BUILD_PYTHON": "OFF" if sanitizer else "ON",
         "TRINE_PRECOMPILE": "ON",
         "TRINE_SANITIZE": SANITIZERS[sanitizer] if sanitizer else "",
         "TRINE_WARNINGS_AS_ERRORS": "ON" if is_ci() and not sanitizer else "OFF",

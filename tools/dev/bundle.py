@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from . import archive, build
+from . import archive, build, python
 from .archive import Member
 from .environment import Environment
 from .shell import ROOT, DevError, run
@@ -54,6 +54,7 @@ def with_libraries(binaries: Iterable[Path], packages: Environment) -> dict[str,
 def pick_programs(project: build.Build, patterns: list[str]) -> list[Path]:
     folders = dict.fromkeys(project.test_programs(), "tests")
     folders.update(OTHER_PROGRAMS)
+    folders.update(dict.fromkeys(python.programs(project), "python"))
     for pattern in patterns:
         if not any(pattern in name for name in folders):
             raise DevError(f"no program is called {pattern}; there are {', '.join(folders)}")
@@ -79,6 +80,8 @@ def members(project: build.Build, programs: list[Path]) -> list[Member]:
             for name, path in with_libraries(roots, packages).items()
         ]
 
+    modules = [python.module(project) for path in programs if path.name == python.TARGET]
+    programs = [path for path in programs if path.name != python.TARGET]
     bench = project.folder / "bench"
     has_bench = bench / "trine_bench" in programs
     peers = sorted(bench.glob("peer_*")) if has_bench else []
@@ -87,8 +90,11 @@ def members(project: build.Build, programs: list[Path]) -> list[Member]:
     return [
         Member("run", Path(__file__).with_name("bundle_run.sh")),
         Member("passes.txt", project.folder / "tests" / "passes.txt"),
-        *binaries("bin", programs + peers + [libraries / name for name in OPENED_LIBRARIES]),
+        *binaries(
+            "bin", programs + peers + modules + [libraries / name for name in OPENED_LIBRARIES]
+        ),
         *(Member(f"bin/{path.name}", path) for path in scripts),
+        *(python.sources() if modules else []),
         *binaries("graphics", [libraries / name for name in GRAPHICS_LIBRARIES]),
         *(Member(f"source/{path.relative_to(ROOT)}", path) for path in data),
     ]

@@ -12,6 +12,7 @@ usage: run test [OPTION...] [NAME...]   the test programs with NAME in their nam
          --timeout S     seconds for each program (default: 300)
        run bench [REGEX [OPTION...]]    the benchmarks whose names match
        run demo [FILE [OPTION...]]      the demo
+       run python [ARGUMENT...]         the host's python3 with trine; see source/bench/yardstick
        run exec PROGRAM [ARGUMENT...]   any command, with bin/ and the Vulkan driver set up
 TEXT
   exit "$1"
@@ -101,6 +102,11 @@ case $command in
   test) run_tests "$@" ;;
   bench) exec trine_bench ${1:+"--benchmark_filter=$1"} "${@:2}" ;;
   demo) exec correlate "$@" ;;
+  python)
+    # The module lies in bin, beside the libraries that it loads.
+    ln -sf "$here"/bin/_core.*.so "$here/python/trine/"
+    PYTHONPATH=$here/python${PYTHONPATH:+:$PYTHONPATH} exec python3 "$@"
+    ;;
   exec) exec "$@" ;;
   -h | --help) usage 0 ;;
   *) usage 2 ;;

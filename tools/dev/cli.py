@@ -5,10 +5,17 @@ from __future__ import annotations
 import argparse
 import sys
 
-from . import bench, bundle, demo, lint, test
+from . import bench, bundle, demo, lint, python, test
 from .shell import DevError
 
-COMMANDS = {"demo": demo, "test": test, "bench": bench, "lint": lint, "bundle": bundle}
+COMMANDS = {
+    "demo": demo,
+    "test": test,
+    "bench": bench,
+    "lint": lint,
+    "bundle": bundle,
+    "python": python,
+}
 
 
 def main() -> int:
@@ -20,7 +27,7 @@ def main() -> int:
     for name, module in COMMANDS.items():
         summary = str(module.__doc__).splitlines()[0]
         module.add_arguments(commands.add_parser(name, help=summary, description=module.__doc__))
-    arguments = parser.parse_args()
+    arguments = parser.parse_args(python.takes_the_rest(sys.argv[1:]))
     try:
         return int(COMMANDS[arguments.command].main(arguments))
     except DevError as error:

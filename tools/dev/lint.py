@@ -9,7 +9,7 @@ from pathlib import Path
 from . import build, tidy
 from .shell import ROOT, DevError, say, start
 
-FOLDERS = ["bench", "examples", "include", "src", "tests", "tools"]
+FOLDERS = ["bench", "examples", "include", "python", "src", "tests", "tools"]
 CPP_SUFFIXES = {".cpp", ".hpp"}
 
 
@@ -32,7 +32,7 @@ def main(arguments: argparse.Namespace) -> int:
     everything = [ROOT / name for name in ["dev", *FOLDERS] if (ROOT / name).exists()]
     files = find_files(arguments.paths or everything)
     cpp = [path for path in files if path.suffix in CPP_SUFFIXES]
-    python = [path for path in files if path.suffix == ".py" or path == ROOT / "dev"]
+    python = [path for path in files if path.suffix in {".py", ".pyi"} or path == ROOT / "dev"]
     project = build.prepare(arguments)
     os.chdir(ROOT)
 

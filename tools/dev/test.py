@@ -11,7 +11,7 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from . import build
+from . import build, python
 from .shell import CORES, DevError, is_ci, start
 
 SANITIZER_OPTIONS = {
@@ -48,6 +48,8 @@ def print_summary(log: Path) -> int:
 def main(arguments: argparse.Namespace) -> int:
     project = build.prepare(arguments, arguments.sanitize)
     programs = project.test_programs(arguments.programs)
+    if not arguments.filter:
+        programs += python.programs(project, arguments.programs)
     if not programs:
         raise DevError(f"no such test program; there are {', '.join(project.test_programs())}")
     project.make(*programs)
