@@ -41,10 +41,6 @@ Value flip_sign(Value x, Value sign) {
   return bitcast(to_bits(x) ^ (to_bits(sign) & sign_mask(sign)), x.type());
 }
 
-Value clamp(Value x, double lowest, double highest) {
-  return select(x < lowest, lowest, select(x > highest, highest, x));
-}
-
 Value power_of_two(Value exponent, Type type) {
   const bool wide = type == Type::f64;
   const FloatLimits format = wide ? limits_of<double>() : limits_of<float>();

@@ -40,8 +40,6 @@ Value is_finite_and_nonzero(Value x);
 Value copysign(Value magnitude, Value sign);
 /// x, negated where `sign` has its sign bit set.
 Value flip_sign(Value x, Value sign);
-/// x limited to the range; NaN stays NaN.
-Value clamp(Value x, double lowest, double highest);
 
 /// 2 to the power of an i32 in the normal range, as a float of the given type.
 Value power_of_two(Value exponent, Type type);

@@ -5,6 +5,7 @@
 #include "scalar/floats.hpp"
 #include "scalar/math.hpp"
 #include "scalar/ops.hpp"
+#include "scalar/portable/portable.hpp"
 
 namespace trine::detail::scalar::ops {
 
@@ -37,15 +38,9 @@ Element sigmoid(const Element& x) {
 Element silu(const Element& x) { return {x.dtype, weighted_sigmoid(x.real, x.real)}; }
 
 Element gelu(const Element& x) {
-  constexpr double underflows_below = -40;
-  const Value v = select(x.real < underflows_below, underflows_below, x.real);
-  const Pair factor = pair_like(v, {-std::numbers::sqrt2 / 2, 4.833646656726457e-17});
-  if (is_narrow_float(x.dtype)) return {x.dtype, (v * 0.5) * erfc(v * factor.high)};
-  // In the tail erfc(t) falls as exp(-t * t), which magnifies the rounding error of t by 2 t.
-  const Pair t = exact_product(v, factor.high);
-  const Value correction = t.high * multiply_add(v, factor.low, t.low);
-  const Value weight = select(v < 0, 0.5 - correction, 0.5);
-  return {x.dtype, (v * weight) * erfc(t.high)};
+  const Value tail = portable::normal_tail(abs(x.real));
+  return {x.dtype,
+          select(x.real < 0, max(x.real, -limits(x.real).largest) * tail, x.real * (1 - tail))};
 }
 
 // (1 + tanh(u)) / 2 is sigmoid(2 u), which does not cancel.

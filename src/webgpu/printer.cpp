@@ -9,6 +9,7 @@
 
 #include "core/text.hpp"
 #include "gpu/source_printer.hpp"
+#include "scalar/rough.hpp"
 
 namespace trine::detail::webgpu {
 
@@ -216,6 +217,7 @@ class Printer final : public gpu::SourcePrinter {
       case Opcode::encode_half: return calling(half_function, "encode_half($0)");
       case Opcode::sqrt: return is_single ? calling(refined_functions, "root($0)") : "";
       case Opcode::divide:
+        if (is_single && instruction.immediate == scalar::may_be_rough) return "$0 / $1";
         return is_single ? calling(refined_functions, "quotient($0, $1)")
                          : "$0 / " + hidden("$1", type, '^');
       case Opcode::subtract: return "$0 - " + distinct_second(instruction);

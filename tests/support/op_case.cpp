@@ -52,7 +52,9 @@ double allowed_ulps(const OpCase& op, const Signature& signature, bool like_webg
 // Where C99 may leave open the signs of a complex result's zeros and infinities, or a zero can only
 // come from rounded terms that cancel.
 bool has_open_signs(Exact x, Exact y, Exact truth) {
-  if (!is_finite(y) || (x.real() * x.imag() != 0 && y.real() * y.imag() != 0)) return true;
+  if (!is_finite(y) || (!is_finite(x) && y != Exact(0)) ||
+      (x.real() * x.imag() != 0 && y.real() * y.imag() != 0))
+    return true;
   return !is_finite(x) &&
          (has_nan(x) || has_nan(truth) || (std::isinf(x.real()) && std::isinf(x.imag())));
 }

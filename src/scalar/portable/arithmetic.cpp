@@ -30,7 +30,7 @@ Value fmod(Value a, Value b) {
   const Decomposed bottom = decompose(abs(b));
   const Value whole_divisor = bottom.fraction * (1 / format.epsilon);
   const Value divisor = convert(whole_divisor, integer);
-  const Value inverse = opaque(1 / whole_divisor);
+  const Value inverse = opaque(rough_quotient(a.like(1), whole_divisor));
 
   const int group = format.mantissa_bits - 4;
   const auto step = [&](const Values& state) -> Values {

@@ -56,7 +56,8 @@ Value tan(Value x) {
   const auto [high, low] = angle.rest;
   const Value correction = multiply_add(low, high * high, low);
   const Value tangent = high + opaque(odd_tail(high, tan_terms) + correction);
-  return flip_sign(select((angle.quadrant & 1) == 0, tangent, -1 / tangent), x);
+  return flip_sign(select((angle.quadrant & 1) == 0, tangent, rough_quotient(x.like(-1), tangent)),
+                   x);
 }
 
 Value asin(Value x) {
@@ -76,7 +77,8 @@ Value acos(Value x) {
 Value atan(Value x) {
   const Value size = abs(x);
   const Value steep = size > 1;
-  return copysign(offset_arctangent(convert(steep, x.type()), steep, select(steep, 1 / size, size)),
+  return copysign(offset_arctangent(convert(steep, x.type()), steep,
+                                    select(steep, rough_quotient(x.like(1), size), size)),
                   x);
 }
 

@@ -8,13 +8,20 @@ namespace trine::detail::scalar::portable {
 
 namespace {
 
-// Cheaper than clamp, but NaN becomes some number.
+// NaN becomes some number.
 Value limit(Value x, double lowest, double highest) { return min(max(x, lowest), highest); }
 
 // exp(magnitude) / 2, which is finite for a little longer than exp is.
 Value half_exp(Value magnitude) {
   const Exponential power = exponential(min(magnitude, exp_reach(magnitude)));
   return opaque(scale(power.fraction(), power.exponent - 1));
+}
+
+// (1 + 2 x) exp(x^2) erfc(x) - 1, which stays between 0 and 0.3 (Shepherd and Laframboise,
+// Mathematics of Computation 36, 1981).
+Value erfc_shape(Value x) {
+  const Value t = rough_quotient(x, x + 3);
+  return t * polynomial(t - 0.5, erfc_terms);
 }
 
 }  // namespace
@@ -58,13 +65,14 @@ Value expm1(Value x) {
 Value sinh(Value x) {
   const Value size = abs(x);
   const Value half = half_exp(size);
-  const Value result = select(size < 1, size + odd_tail(size, sinh_terms), half - 0.25 / half);
+  const Value result = select(size < 1, size + odd_tail(size, sinh_terms),
+                              half - rough_quotient(x.like(0.25), half));
   return keep_nan(x, copysign(result, x));
 }
 
 Value cosh(Value x) {
   const Value half = half_exp(abs(x));
-  return keep_nan(x, half + 0.25 / half);
+  return keep_nan(x, half + rough_quotient(x.like(0.25), half));
 }
 
 Value tanh(Value x) {
@@ -72,19 +80,17 @@ Value tanh(Value x) {
   const Value size = min(abs(x), saturated);
   const Exponential power = exponential(size + size);
   const Value unit = power_of_two(power.exponent, x.type());
-  const Value large = 1 - 2 / multiply_add(unit, power.less_one(), opaque(unit + 1));
+  const Value large = 1 - rough_quotient(x.like(2), multiply_add(unit, power.less_one(), unit + 1));
   return keep_nan(x, copysign(select(size < 0.75, size + odd_tail(size, tanh_terms), large), x));
 }
 
-// After Shepherd and Laframboise (Mathematics of Computation 36, 1981). The result is the product
-// of a short reciprocal and three factors near 1, whose small parts are combined first.
+// The result is a reciprocal times three factors near 1, whose small parts are combined first.
 Value erfc(Value x) {
   const Value size = min(abs(x), by_width(x, 11, 28));
-  const Value t = size / (size + 3);
-  const Value shape = t * polynomial(t - 0.5, erfc_terms);
+  const Value shape = erfc_shape(size);
 
   const Value twice = size + size;
-  const Value inverse = opaque(1 / (twice + 1));
+  const Value inverse = opaque(rough_quotient(x.like(1), twice + 1));
   const Pair product = exact_product(inverse, twice);
   const Pair one_less = exact_ordered_sum(x.like(1), -inverse);
   const Value shortfall = opaque(one_less.high - product.high) + opaque(one_less.low - product.low);
@@ -95,6 +101,20 @@ Value erfc(Value x) {
   const Value excess = compound(power.less_one(), compound(shape, shortfall));
   const Value upper = scale(opaque(multiply_add(inverse, excess, inverse)), power.exponent);
   return keep_nan(x, select(x < 0, 2 - upper, upper));
+}
+
+// The exponential is taken of x^2 / 2 in two parts, the larger being exact: it would magnify the
+// rounding of that, or of x / sqrt(2), by x^2.
+Value normal_tail(Value x) {
+  const Value size = min(x, by_width(x, 14.5, 39.0));
+  const Value lead = shorten(size, (limits(x).mantissa_bits + 1) / 2);
+  const Value half_lead = lead * -0.5;
+  const Exponential power =
+      exponential(half_lead * lead, (lead - size) * multiply_add(size, x.like(0.5), -half_lead));
+  const Value shape = erfc_shape(size * (std::numbers::sqrt2 / 2));
+  const Value fraction = power.fraction();
+  const Value divisor = multiply_add(size, x.like(2 * std::numbers::sqrt2), x.like(2));
+  return scale(rough_quotient(multiply_add(fraction, shape, fraction), divisor), power.exponent);
 }
 
 }  // namespace trine::detail::scalar::portable

@@ -1,4 +1,5 @@
 // Logarithms and the inverse hyperbolic functions. All rest on log(1 + f) = 2 atanh(f / (2 + f)).
+#include <cmath>
 #include <numbers>
 
 #include "scalar/portable/coefficients.hpp"
@@ -21,7 +22,7 @@ NearOne near_one(Value x) {
 
 // log(1 + f) - f. It is at most a fifth of the result, which damps the error of the division.
 Value log_tail(Value f) {
-  const Value s = f / (f + 2);
+  const Value s = rough_quotient(f, f + 2);
   const Value square = s * s;
   return opaque(s * multiply_add(square + square, polynomial(square, atanh_terms), -f));
 }
@@ -38,14 +39,24 @@ Value with_special_values(Value x, double pole, Value result) {
   return select((x > pole) & (x < infinity), result, outside);
 }
 
-// It is rounded almost once, so that a power of the base has an exact logarithm.
+// The number as a part with at most half of x's bits, and the rest.
+Pair short_pair(Value x, PreciseNumber number) {
+  const int bits = (limits(x).mantissa_bits + 1) / 2 - 1 - std::ilogb(number.high);
+  const double high = std::ldexp(std::round(std::ldexp(number.high, bits)), -bits);
+  return {x.like(high), x.like((number.high - high) + number.low)};
+}
+
+// The two largest products are exact, so that a power of the base has an exact logarithm.
 Value log_in_base(Value x, PreciseNumber log_of_e, PreciseNumber log_of_two) {
-  const NearOne parts = near_one(x);
-  const Pair small =
-      exact_ordered_sum(parts.offset, log_tail(parts.offset)) * pair_like(x, log_of_e);
-  const Pair large = pair_like(x, log_of_two) * parts.exponent;
-  const Pair sum = exact_ordered_sum(large.high, small.high);
-  return with_special_values(x, 0, sum.high + opaque(sum.low + (large.low + small.low)));
+  const auto [f, exponent] = near_one(x);
+  const Pair per_unit = short_pair(x, log_of_e);
+  const Pair per_doubling = short_pair(x, log_of_two);
+  const Value lead = shorten(f, (limits(x).mantissa_bits + 1) / 2);
+  const Pair sum = exact_ordered_sum(exponent * per_doubling.high, lead * per_unit.high);
+  const Value low =
+      multiply_add(lead, per_unit.low, multiply_add(exponent, per_doubling.low, sum.low));
+  const Value rest = multiply_add(opaque(f - lead) + log_tail(f), x.like(log_of_e.high), low);
+  return with_special_values(x, 0, sum.high + opaque(rest));
 }
 
 // log1p(usual), or log(2 size) for a size so large that the two are the same.
@@ -61,7 +72,7 @@ Pair precise_log(Value x) {
   constexpr PreciseNumber one_third{1.0 / 3, 1.850371707708594e-17};
   const auto [f, exponent] = near_one(x);
   const Pair divisor = exact_ordered_sum(x.like(2), f);
-  const Value inverse = opaque(1 / divisor.high);
+  const Value inverse = opaque(rough_quotient(x.like(1), divisor.high));
   const Value s = opaque(f * inverse);
   const Pair undone = divisor * s;
   const Value s_error = opaque(opaque(f - undone.high) - undone.low) * inverse;
@@ -101,14 +112,15 @@ Value log1p(Value x) {
   NearOne parts = near_one(sum.high);
   const Value unscaled = parts.exponent == 0;
   parts.offset = select(unscaled, x, parts.offset);
-  const Value tail = log_tail(parts.offset) + select(unscaled, 0, sum.low / sum.high);
+  const Value tail =
+      log_tail(parts.offset) + select(unscaled, 0, rough_quotient(sum.low, sum.high));
   return with_special_values(x, -1, copysign(natural_log(parts, tail), x));
 }
 
 Value asinh(Value x) {
   const Value size = abs(x);
   const Value square = size * size;
-  const Value usual = size + square / (opaque(sqrt(square + 1)) + 1);
+  const Value usual = size + rough_quotient(square, opaque(sqrt(square + 1)) + 1);
   return copysign(log1p_or_log_of_twice(usual, size), x);
 }
 
@@ -121,7 +133,8 @@ Value acosh(Value x) {
 Value atanh(Value x) {
   const Value size = abs(x);
   const Value twice = opaque(size + size);
-  const Value result = opaque(scalar::log1p(twice + opaque(twice * size / (1 - size)))) * 0.5;
+  const Value result =
+      opaque(scalar::log1p(twice + opaque(rough_quotient(twice * size, 1 - size)))) * 0.5;
   return select(size > 1, not_a_number, copysign(result, x));
 }
 

@@ -7,6 +7,7 @@
 
 #include "scalar/floats.hpp"
 #include "scalar/math.hpp"
+#include "scalar/rough.hpp"
 
 namespace trine::detail::scalar::portable {
 
@@ -14,6 +15,10 @@ TRINE_UNARY_MATH(TRINE_DECLARE_UNARY)
 TRINE_BINARY_MATH(TRINE_DECLARE_BINARY)
 Value fma(Value a, Value b, Value c);
 SineAndCosine sin_and_cos(Value x);
+
+/// erfc(x / sqrt(2)) / 2, the chance that a standard normal number exceeds x, for an x that is not
+/// negative. Within 6 ulp, and faster than any target's erfc. NaN gives some number.
+Value normal_tail(Value x);
 
 // What these functions share.
 

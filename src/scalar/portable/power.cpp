@@ -51,7 +51,8 @@ Value cbrt(Value x) {
   const Value guess = shorten(polynomial(parts.fraction, cbrt_terms) * spare_root,
                               (limits(x).mantissa_bits + 1) / 3);
   const Value cube = opaque(guess * guess * guess);
-  const Value d = opaque(parts.fraction * power_of_two(spare, x.type()) - cube) / cube;
+  const Value d =
+      rough_quotient(opaque(parts.fraction * power_of_two(spare, x.type()) - cube), cube);
   static constexpr std::array binomial{1.0 / 3, -1.0 / 9, 5.0 / 81};
   const Value root = opaque(guess + opaque(guess * d * polynomial(d, {binomial, binomial})));
   return select(is_finite_and_nonzero(size), copysign(root * power_of_two(third, x.type()), x), x);

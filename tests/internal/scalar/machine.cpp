@@ -9,7 +9,7 @@
 #include <string>
 #include <type_traits>
 
-#include "scalar/element.hpp"
+#include "scalar/rough.hpp"
 
 namespace trine::test {
 
@@ -54,6 +54,12 @@ float either_neighbour(double truth) {
   if (nearest == truth || !std::isnormal(nearest) || (bits_of(truth) >> 7 & 1) == 0) return nearest;
   return std::nextafter(nearest, nearest < truth ? std::numeric_limits<float>::max()
                                                  : std::numeric_limits<float>::lowest());
+}
+
+// A product with a reciprocal that is not correctly rounded.
+float rough_divide(float a, float b) {
+  const float inverse = either_neighbour(1.0 / b);
+  return a * (std::fpclassify(inverse) == FP_SUBNORMAL ? 0 * inverse : inverse);
 }
 
 class Interpreter {
@@ -147,7 +153,7 @@ class Interpreter {
     if constexpr (std::is_integral_v<T>) {
       return bits_of(static_cast<T>(integer_arithmetic(step.opcode, a, b)));
     } else {
-      return bits_of(flush(float_arithmetic(step.opcode, a, b, c)));
+      return bits_of(flush(float_arithmetic(step, a, b, c)));
     }
   }
 
@@ -185,8 +191,10 @@ class Interpreter {
   }
 
   template <class T>
-  T float_arithmetic(Opcode opcode, T a, T b, T c) const {
+  T float_arithmetic(const Instruction& step, T a, T b, T c) const {
+    const Opcode opcode = step.opcode;
     if constexpr (std::is_same_v<T, float>) {
+      if (machine_.is_sloppy && step.immediate == may_be_rough) return rough_divide(a, b);
       if (machine_.is_sloppy && opcode == Opcode::divide) return either_neighbour(double{a} / b);
       if (machine_.is_sloppy && opcode == Opcode::sqrt)
         return either_neighbour(std::sqrt(double{a}));
@@ -244,7 +252,7 @@ void refuse_needless_width(const Program& program, const Signature& signature) {
 
 }  // namespace
 
-Exacts run(const Machine& machine, detail::Op op, const Signature& signature,
+Exacts run(const Machine& machine, const Formula& formula, const Signature& signature,
            std::span<const DType> operand_dtypes, const OperandLists& operands) {
   Builder builder({.has = [](Opcode, Type) { return false; }, .has_64_bits = false});
   std::vector<Element> elements;
@@ -254,7 +262,7 @@ Exacts run(const Machine& machine, detail::Op op, const Signature& signature,
     elements.push_back(cast(load(builder, signature.input, inputs[k]), operand_dtypes[k]));
     input_bytes.push_back(encode_values(operands.at(k), signature.input));
   }
-  const Values outputs = store(apply(op, signature.result, elements));
+  const Values outputs = store(formula(elements));
   refuse_needless_width(builder.program(), signature);
 
   Interpreter interpreter(machine, builder.program());

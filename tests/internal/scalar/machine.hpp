@@ -1,11 +1,12 @@
 // A plain interpreter of the scalar IR that can take the liberties that a GPU takes.
 #pragma once
 
+#include <functional>
 #include <ostream>
 #include <span>
 #include <string_view>
 
-#include "scalar/op.hpp"
+#include "scalar/element.hpp"
 #include "support/op_case.hpp"
 
 namespace trine::test {
@@ -22,9 +23,11 @@ struct Machine {
 
 inline void PrintTo(const Machine& machine, std::ostream* stream) { *stream << machine.name; }
 
-/// The op on each element of the lists, with the operands converted to `operand_dtypes`. Fails the
-/// test if the program breaks a rule of program.hpp.
-Exacts run(const Machine& machine, detail::Op op, const Signature& signature,
+using Formula = std::function<detail::scalar::Element(std::span<const detail::scalar::Element>)>;
+
+/// The formula on each element of the lists, with the operands converted to `operand_dtypes`.
+/// Throws if the program breaks a rule of program.hpp.
+Exacts run(const Machine& machine, const Formula& formula, const Signature& signature,
            std::span<const DType> operand_dtypes, const OperandLists& operands);
 
 }  // namespace trine::test

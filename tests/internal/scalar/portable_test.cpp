@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstdio>
 
 #include "internal/scalar/machine.hpp"
+#include "scalar/math.hpp"
 #include "support/accuracy.hpp"
 #include "support/sweep.hpp"
 
@@ -25,6 +25,10 @@ Op op_named(std::string_view name) {
   return static_cast<Op>(row - detail::op_table.begin());
 }
 
+Formula formula_of(Op op, DType result) {
+  return [=](auto operands) { return detail::scalar::apply(op, result, operands); };
+}
+
 Verdict check(const Machine& machine, const OpCase& row, const Signature& signature,
               const OperandLists& lists) {
   const Op op = op_named(row.name);
@@ -32,13 +36,14 @@ Verdict check(const Machine& machine, const OpCase& row, const Signature& signat
   if (info(op).promotion == detail::Promotion::truth) std::ranges::fill(dtypes, bool_);
   if (op == Op::where) dtypes[0] = bool_;
   const OperandLists operands = operands_for(row, signature.input, lists);
-  const Exacts results = run(machine, op, signature, dtypes, operands);
+  const Exacts results =
+      run(machine, formula_of(op, signature.result), signature, dtypes, operands);
   return judge(row, signature, operands, results, machine.is_sloppy);
 }
 
 Exacts compute(const Machine& machine, Op op, DType dtype, const Exacts& a, const Exacts& b = {}) {
   const std::vector<DType> dtypes(info(op).arity, dtype);
-  return run(machine, op, {dtype, dtype, dtype}, dtypes, {a, b, {}});
+  return run(machine, formula_of(op, dtype), {dtype, dtype, dtype}, dtypes, {a, b, {}});
 }
 
 class Portable : public testing::TestWithParam<Machine> {};
@@ -90,6 +95,21 @@ TEST_P(Portable, PowersAndLogarithmsThatTheTypeHoldsAreExact) {
       if (bases[i] == 2.0L || bases[i] == 10.0L) {
         EXPECT_EQ(of_power(bases[i] == 2.0L ? Op::log2 : Op::log10), exponents[i]);
       }
+    }
+  }
+}
+
+TEST_P(Portable, ErfcMeetsItsBound) {
+  const Formula erfc = [](auto x) {
+    return detail::scalar::Element{x[0].dtype, detail::scalar::erfc(x[0].real)};
+  };
+  for (const DType dtype : {float32, float64}) {
+    const OperandLists lists = operand_lists(dtype, sweep_size(20000));
+    const Exacts results = run(GetParam(), erfc, {dtype, dtype, dtype}, std::array{dtype}, lists);
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      const Real x = lists[0][i].real();
+      ASSERT_LE(ulp_error(results[i], std::erfc(x), dtype, {.may_flush = GetParam().is_sloppy}), 4)
+          << show(x);
     }
   }
 }
