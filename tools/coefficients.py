@@ -146,7 +146,7 @@ FITS = [
     ),
     Fit(
         "erfc_terms",
-        "(1 + 2 x) exp(x^2) erfc(x) = 1 + t P(t - 1/2), where t = x / (x + 3), until it underflows.",
+        "(1 + 2 x) exp(x^2) erfc(x) = 1 + t P(t - 1/2), for t = x / (x + 3), until it underflows.",
         erfc_remainder,
         lambda centred: centred + ONE / 2,
         ((-0.5, 11 / 14 - 0.5), (-0.5, 28 / 31 - 0.5)),

@@ -134,8 +134,8 @@ inline constexpr std::array<double, 6> cbrt_terms_f64{
     -0x1.8bd2dce403128p-5, 0x1.4c7608a04eba1p-8};
 inline constexpr Constants cbrt_terms{cbrt_terms_f32, cbrt_terms_f64};
 
-/// (1 + 2 x) exp(x^2) erfc(x) = 1 + t P(t - 1/2), where t = x / (x + 3), until it underflows. Good
-/// to 26.4 and 55.2 bits.
+/// (1 + 2 x) exp(x^2) erfc(x) = 1 + t P(t - 1/2), for t = x / (x + 3), until it underflows. Good to
+/// 26.4 and 55.2 bits.
 inline constexpr std::array<double, 10> erfc_terms_f32{
     0x1.03148cp-1, -0x1.8df4dp+0, 0x1.5d40b6p+1, -0x1.b0fd4p+1, 0x1.796cfap+1, -0x1.86d3e8p+0,
     0x1.373b32p-7, 0x1.4a5798p-1, -0x1.173b34p-2, -0x1.2bb956p-2};
