@@ -63,6 +63,18 @@ find_program(TRINE_TEST_PYTHON NAMES python3 python DOC "A Python with NumPy, fo
 target_compile_definitions(test_api_io PRIVATE TRINE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                                TRINE_PYTHON="${TRINE_TEST_PYTHON}")
 
+# So does the test of the table from NumPy to C++, which is generated from that page.
+execute_process(COMMAND ${TRINE_TEST_PYTHON} -c "import numpy; numpy.unique_counts"
+                RESULT_VARIABLE lacks_numpy OUTPUT_QUIET ERROR_QUIET)
+if(lacks_numpy)
+  message(WARNING "There is no Python with NumPy 2, so the examples of docs/numpy.md go untested")
+else()
+  set(inputs ${PROJECT_SOURCE_DIR}/tools/doc_examples.py ${PROJECT_SOURCE_DIR}/docs/numpy.md)
+  add_custom_command(OUTPUT doc_examples.cpp DEPENDS ${inputs}
+                     COMMAND ${TRINE_TEST_PYTHON} ${inputs} doc_examples.cpp)
+  target_sources(test_api_arrays PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/doc_examples.cpp)
+endif()
+
 find_package(dlpack REQUIRED)
 target_link_libraries(test_api_core PRIVATE dlpack::dlpack)
 
