@@ -1,6 +1,12 @@
 # With TRINE_PRECOMPILE, the standard headers are parsed once, which saves over a third of a cold
 # build. Sources still include what they use, and clang-tidy checks them without this help.
 
+if(TRINE_PRECOMPILE AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # GCC reports these wrongly inside std::string. The pragmas by which the standard headers quiet
+  # it are lost in a precompiled header.
+  add_compile_options(-Wno-array-bounds -Wno-restrict -Wno-stringop-overflow -Wno-stringop-overread)
+endif()
+
 # Makes a target that holds the precompiled standard headers and any others that are named. The
 # caller gives it the options of the targets that will use it.
 function(trine_add_precompiled name)

@@ -67,7 +67,7 @@ TEST(DamagedFiles, RandomEditsGiveATensorOrAFormatError) {
       npy_file(header("'>c8'", "(2, 1)"), std::string(16, '1')),
       "Title\n\n\"a\nb\",c,'=d,\n1.5,\"2,000.5\",x,\n# note\n,,\n#N/A,-1e3,y, # end\n",
       "sep=;\r\n;0;1\r\n1,5;1.234,5;\u22123\r\n;;\r\n", "# a b\n 1 2j\n\t3 \"4\" #x\r5 (1+2j)",
-      "\xFF\xFE"s + "a\0\t\0b\0\n\0001\0\t\0002\0"s};
+      "\xFF\xFEx\0\t\0b\0\n\0001\0\t\0002\0"s};
   const std::string_view alphabet = "\"\"',,;;\t\t  \n\n\r#.-+e0019()ja\xFF\xC2\xA0";
   const Scratch scratch;
   std::mt19937 random(1);
