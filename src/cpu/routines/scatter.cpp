@@ -3,6 +3,7 @@
 // 2^24 ones, and one total for each position would leave the other threads idle.
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <vector>
 
 #include "backend/settings.hpp"
@@ -21,6 +22,24 @@ constexpr std::int64_t zero_offset = 0;
 std::int64_t size_of(DType dtype) { return static_cast<std::int64_t>(itemsize(dtype)); }
 
 std::int64_t thread_limit() { return settings().thread_count.load(std::memory_order_relaxed); }
+
+// True only if no position occurs more than most_plain_terms times. Positions are counted by a
+// hash, in bytes that stay in the cache, which is far quicker than either way of keeping totals.
+bool is_spread_out(const BufferView& positions) {
+  static_assert(most_plain_terms >= UINT8_MAX);
+  constexpr std::uint64_t items_per_counter = 32;
+  constexpr std::uint64_t golden_ratio = 0x9E3779B97F4A7C15U;
+  const auto count = static_cast<std::uint64_t>(positions.size());
+  const auto bits = static_cast<unsigned>(std::bit_width(count / items_per_counter | 1U));
+  std::vector<std::uint8_t> tallies(std::size_t{1} << bits);
+  bool has_room = true;
+  with_positions(positions, [&](const auto* first) {
+    has_room = std::all_of(first, first + count, [tally = tallies.data(), bits](auto position) {
+      return ++tally[static_cast<std::uint64_t>(position) * golden_ratio >> (64 - bits)] != 0;
+    });
+  });
+  return has_room;
+}
 
 // The parts that the items are cut into depend on the shape alone.
 std::int64_t table_count(const Scatter& job) {
@@ -195,7 +214,7 @@ void scatter(Backend& backend, const Scatter& job) {
   const std::int64_t items = job.positions.size();
   if (piles_up && table_count(job) > 1) {
     sum_in_tables(backend, job, table_count(job));
-  } else if (!piles_up || total_dtype(dtype) == dtype) {
+  } else if (!piles_up || total_dtype(dtype) == dtype || is_spread_out(job.positions)) {
     apply_in_order(job, find_scatter_loop(job.reduction, dtype), thread_limit());
   } else if (constexpr std::int64_t elements_per_sorted_item = 16;
              job.target.size() <= elements_per_sorted_item * items) {
