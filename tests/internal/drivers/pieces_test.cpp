@@ -101,6 +101,49 @@ TEST_P(Pieces, Compact) {
   const BufferView out =
       small.routines().compact({upload(small, words, length), upload(small, mask, length)});
   EXPECT_EQ(download<std::uint32_t>(small, out), chosen);
+
+  const BufferView places =
+      small.routines().compact({{nullptr, int32, length, 1}, upload(small, mask, length)});
+  Words found = download<std::uint32_t>(small, places);
+  for (std::uint32_t& place : found) place = words.at(place);
+  EXPECT_EQ(found, chosen);
+}
+
+Words scattered(Words target, const Shape& shape, const std::vector<std::int32_t>& positions,
+                const Stack& values, std::optional<Reduction> reduction) {
+  const std::int64_t count = std::ssize(positions);
+  for (std::int64_t i = 0; i < values.view.size(); ++i) {
+    const std::int64_t block = i / shape[2] / count;
+    const std::int64_t item = i / shape[2] % count;
+    const std::uint32_t value = values.at(block, item, i % shape[2]);
+    std::uint32_t& entry = target[(block * shape[1] + positions[item]) * shape[2] + i % shape[2]];
+    entry =
+        !reduction ? value : (reduction == Reduction::sum ? entry + value : std::max(entry, value));
+  }
+  return target;
+}
+
+TEST_P(Pieces, Scatter) {
+  gpu::GpuBackend& small = cramped(backend());
+  // Blocks, entries, items and columns.
+  for (const Shape& size :
+       {Shape{1, 50'001, 9001, 1}, Shape{1, 7, 20'001, 1}, Shape{301, 101, 77, 1},
+        Shape{1, 3, 4, 20'004}, Shape{3, 901, 501, 21}}) {
+    std::vector<std::int32_t> positions;
+    for (const std::uint32_t word : scrambled_words(size[2], 5)) {
+      positions.push_back(static_cast<std::int32_t>(word % size[1]));
+    }
+    const Stack values(small, {size[0], size[2], size[3]}, size[0] == 3, 6);
+    for (const std::optional<Reduction> reduction :
+         {std::optional<Reduction>(), {Reduction::sum}, {Reduction::max}}) {
+      const Stack target(small, {size[0], size[1], size[3]}, false, 7);
+      small.routines().scatter(
+          {target.view, upload(small, positions, size[2]), values.view, reduction, size[2]});
+      EXPECT_EQ(download<std::uint32_t>(small, target.view),
+                scattered(target.words, target.view.shape, positions, values, reduction))
+          << size << ' ' << (reduction ? name(*reduction) : "replace");
+    }
+  }
 }
 
 }  // namespace

@@ -130,5 +130,17 @@ TEST_F(CudaSource, PortableRoutinesCompile) {
   expect_all_to_compile();
 }
 
+TEST_F(CudaSource, ScatterCompiles) {
+  const auto scatter = [&](DType dtype, DType positions, std::optional<Reduction> reduction) {
+    backend().routines().scatter({backend().allocate(dtype, {1, 5000, 1}),
+                                  backend().allocate(positions, 100),
+                                  backend().allocate(dtype, {1, 100, 1}), reduction, 100});
+  };
+  scatter(uint8, int64, {});
+  scatter(int32, int32, Reduction::sum);
+  scatter(complex64, int32, Reduction::prod);
+  expect_all_to_compile();
+}
+
 }  // namespace
 }  // namespace trine::detail
