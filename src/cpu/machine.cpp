@@ -57,7 +57,13 @@ inline void Machine::compute(const Instruction& instruction, const Place& place)
   const std::int64_t varies = a.varies | b.varies | c.varies;
   std::byte* result =
       varies != 0 ? destination(instruction, place) : granule_of(instruction.result);
-  instruction.loop(result, a, b, c, varies != 0 ? count_ : 1);
+  if (varies != 0) {
+    instruction.loop(result, a, b, c, count_);
+  } else {
+    // A loop reads a uniform operand's first vectors again and again, and the result may be
+    // replacing them. So it walks through this one granule as if it varied.
+    instruction.loop(result, {a.data, 1}, {b.data, 1}, {c.data, 1}, granule);
+  }
   registers_[instruction.result] = {result, varies};
 }
 

@@ -24,6 +24,14 @@ Tensor normal_cdf(const Tensor& d) {
   return where(d > 0.0, 1.0 - tail, tail);
 }
 
+TEST_P(Fusion, StepsOnABroadcastNumberGiveEveryElementOneValue) {
+  const Tensor same = broadcast_to(counting(2, native(float64))(1), 32);
+  const Tensor x = counting(32) * 0 + 1;
+  EXPECT_TRUE(holds_only(astype(same * 2, float32) * x, 2));
+  EXPECT_TRUE(holds_only((same * 2 > 1) & (x > 0), 1));
+  EXPECT_TRUE(holds_only(sum(same * 2 + 1), 96));
+}
+
 TEST_P(Fusion, AChainWithSeveralResultsIsOneKernel) {
   const Tensor spot = array({42.0F, 42.0F});
   const Tensor strike = array({40.0F, 40.0F});
