@@ -159,7 +159,7 @@ def test_a_failed_write_changes_nothing(device: str) -> None:
 def test_a_write_costs_about_a_row(device: str, statement: str) -> None:
     a = tr.ones((2048, 2048), "float32")
     names = {"tr": tr, "a": a, "row": a[7], "live": [a.T, a[2:], a.reshape(-1)]}
-    cost = cost_of(lambda: (exec(statement, names), tr.eval(a)))
+    cost = cost_of(lambda: exec(f"{statement}; tr.eval(a)", names))
     assert cost["bytes_allocated"] <= 2 * 2048 * 4 + 4096
     assert cost["launches"] <= 12
 

@@ -137,7 +137,7 @@ def test_python_numbers(device: str) -> None:
     assert [row.tolist() for row in reversed(a)] == [[3, 4, 5], [0, 1, 2]]
     for convert, value in ((float, a), (operator.index, x), (len, x), (iter, x), (hash, a)):
         with pytest.raises(TypeError):
-            convert(value)  # type: ignore[operator]
+            convert(value)
     with pytest.raises(ValueError, match="any or all"):
         bool(a)
 

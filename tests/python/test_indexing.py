@@ -155,14 +155,8 @@ def test_finding_and_counting(draw: Draw) -> None:
 def test_keys_of_other_types(device: str) -> None:
     x = counting(3, 4)
     want = np.arange(12, dtype=np.float32).reshape(3, 4)
-    for key in (
-        np.int8(1),
-        np.array([2, 0]),
-        want > 4,
-        [],
-        range(2),
-        (np.uint64(1), [True, False] * 2),
-    ):
+    keys: list[Any] = [np.int8(1), np.array([2, 0]), want > 4, [], range(2)]
+    for key in [*keys, (np.uint64(1), [True, False] * 2)]:
         assert_same(x[key], want[key])
     assert_same(x[tr.asarray(1) : tr.asarray(3), -(10**30) : 10**30], want[1:3])
 

@@ -1,10 +1,12 @@
 """The shape functions, beside NumPy."""
 
+from typing import Any
+
 import numpy as np
 import trine as tr
 
 from support import assert_same, native
-from twins import NUMBERS, Draw, Twin, agree, at_random, side
+from twins import NUMBERS, Draw, agree, at_random, side
 
 
 @at_random()
@@ -77,7 +79,8 @@ def test_pad(draw: Draw) -> None:
     pairs = [(draw.integer(0, 9), draw.integer(0, 9)) for _ in x.shape]
     widths = draw.choice([pairs, pairs[0], pairs[0][0]])
     constants = draw.choice([2, (1, 3), [(axis, 4) for axis in range(x.ndim)]])
-    agree("pad", x, widths, mode, **({"constant_values": constants} if mode == "constant" else {}))
+    options: dict[str, Any] = {"constant_values": constants} if mode == "constant" else {}
+    agree("pad", x, widths, mode, **options)
 
 
 @at_random()
@@ -85,7 +88,7 @@ def test_windows_and_grids(draw: Draw) -> None:
     x = draw.array(draw.shape(1, 3, empty=False))
     axes = draw.axes(x.ndim)
     window = [draw.integer(1, x.shape[axis]) for axis in axes]
-    want = np.lib.stride_tricks.sliding_window_view(x.numpy, window, axes)  # type: ignore[call-overload]
+    want = np.lib.stride_tricks.sliding_window_view(x.numpy, window, axes)
     assert_same(tr.sliding_window_view(x.trine, window, axes), want)
     vectors = [draw.array(draw.shape(1, 1)) for _ in range(draw.integer(1, 3))]
     agree("meshgrid", *vectors, indexing=draw.choice(["xy", "ij"]), sparse=draw.flag())
@@ -107,8 +110,8 @@ def test_diagonals(draw: Draw) -> None:
 @at_random()
 def test_diff_and_one_hot(draw: Draw) -> None:
     x = draw.array(draw.shape(1, 3))
-    end: Twin = draw.array((), x.numpy.dtype.name)
-    ends = draw.choice([{}, {"prepend": end}, {"prepend": x, "append": end}])
+    end = draw.array((), x.numpy.dtype.name)
+    ends: dict[str, Any] = draw.choice([{}, {"prepend": end}, {"prepend": x, "append": end}])
     agree("diff", x, draw.integer(1, 3), draw.axis(x.ndim), **ends)
     labels, dtype = draw.array(dtype="uint8"), draw.dtype(NUMBERS)
     assert_same(tr.one_hot(labels.trine, 5, dtype), np.eye(5, dtype=native(dtype))[labels.numpy])

@@ -46,7 +46,12 @@ def test_evaluating_releases_the_gil() -> None:
     ran, may_run = threading.Event(), threading.Event()
     x = tr.sin(counting(2**18))
     pending = [tr.sum(x + k) for k in range(300)]
-    other = threading.Thread(target=lambda: may_run.wait() and ran.set())
+
+    def run_when_allowed() -> None:
+        may_run.wait()
+        ran.set()
+
+    other = threading.Thread(target=run_when_allowed)
     try:
         other.start()
         may_run.set()

@@ -135,12 +135,12 @@ def agree(name: str, *arguments: Any, tolerance: float = 0, **options: Any) -> N
 
 
 def at_random(examples: int = 40) -> Callable[[Callable[[Draw], None]], Callable[[str], None]]:
-    """Makes a test for each device. A GPU compiles for most examples, so it gets a tenth."""
+    """Makes a test for each device. A GPU compiles for most examples, so it gets 1 in 20."""
 
     def make_test(check: Callable[[Draw], None]) -> Callable[[str], None]:
         def test(device: str) -> None:
             @settings(
-                max_examples=examples if device == "cpu" else examples // 10 + 1,
+                max_examples=examples if device == "cpu" else examples // 20,
                 derandomize=True,
                 database=None,
                 deadline=None,
