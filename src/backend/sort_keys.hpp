@@ -1,4 +1,4 @@
-// The order of sort and top_k, as that of unsigned integers which every device makes alike.
+// The order of sort and topk, as that of unsigned integers which every device makes alike.
 #pragma once
 
 #include <cstdint>

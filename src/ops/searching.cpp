@@ -1,5 +1,5 @@
 // searchsorted and isin. A binary search takes the same number of steps for every value, so it is a
-// chain of gathers, which fuse with each other and with whatever uses the result.
+// chain of fused gathers.
 #include <utility>
 
 #include "core/text.hpp"
@@ -9,6 +9,7 @@
 #include "trine/error.hpp"
 #include "trine/operators.hpp"
 #include "trine/reductions.hpp"
+#include "trine/runtime.hpp"
 #include "trine/selection.hpp"
 #include "trine/sorting.hpp"
 #include "trine/views.hpp"
@@ -63,10 +64,18 @@ class Search {
   Tensor positions(bool or_equal) const {
     const DType dtype = position_dtype(function_, sorted_.device(), {0, sorted_.size()});
     Tensor first = fill(function_, {sorted_.device(), values_.shape()}, dtype, 0);
-    for (std::int64_t count = sorted_.size(); count > 1; count -= count / 2) {
-      Tensor goes_on = precedes(entries_at(first + (count / 2 - 1)), values_, or_equal);
-      first = where(std::move(goes_on), first + count / 2, first);
+    // A GPU takes a fixed number of steps to a kernel, so that no length needs a kernel of its own.
+    // A step in a range of one entry stays where it is.
+    const int steps = sorted_.device().is_cpu() ? 1 : 4;
+    for (std::int64_t count = sorted_.size(); count > 1;) {
+      if (steps > 1) eval(first, values_);
+      for (int step = 0; step < steps; ++step, count -= count / 2) {
+        Tensor goes_on = precedes(entries_at(first + (count / 2 - 1)), values_, or_equal);
+        Tensor further = first + count / 2;
+        first = where(std::move(goes_on), std::move(further), std::move(first));
+      }
     }
+    if (steps > 1) eval(first);
     return first;
   }
 

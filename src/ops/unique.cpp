@@ -1,9 +1,11 @@
 // The unique family: a stable sort, and then the runs of equal elements in its result.
 #include <utility>
 
+#include "ops/lookup.hpp"
 #include "ops/map.hpp"
 #include "ops/picks.hpp"
 #include "ops/sorting.hpp"
+#include "trine/creation.hpp"
 #include "trine/elementwise.hpp"
 #include "trine/operators.hpp"
 #include "trine/reductions.hpp"
@@ -75,8 +77,14 @@ class Runs {
 
   // The run of each element of the input, given where each sorted element was.
   Tensor inverse(const Tensor& origins, const Shape& shape) const {
-    const Tensor ends = cumulative_sum(is_first_, 0, {.dtype = positions_in(sorted_).dtype()});
-    return reshape(as_indices(entries_at(ends, argsort(origins)) - 1), shape);
+    const DType dtype = starts_.dtype();
+    Tensor runs = empty(sorted_.size(), {dtype, sorted_.device()});
+    Lookup lookup;
+    lookup.add_axis(runs.size());
+    if (runs.size() > 0)
+      lookup.subscripts.push_back({.indices = origins, .known = Known::distinct});
+    write_at(function, runs, std::move(lookup), cumulative_sum(is_first_, 0, {.dtype = dtype}));
+    return reshape(as_indices(std::move(runs) - 1), shape);
   }
 
  private:

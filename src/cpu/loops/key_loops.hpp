@@ -1,4 +1,4 @@
-// The vector loops of sort and top_k.
+// The vector loops of sort and topk.
 #pragma once
 
 #include <cstddef>

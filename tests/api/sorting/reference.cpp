@@ -40,7 +40,7 @@ Exacts mixed_values(DType dtype, std::size_t count, std::uint64_t seed) {
   Exacts edges = edge_values(dtype);
   if (is_floating(dtype) || is_complex(dtype)) edges.insert(edges.end(), {-not_a_number, -0.0L});
   if (is_complex(dtype)) {
-    for (const Real part : {-2.0L, -0.0L, 0.0L, 3.0L, inf}) {
+    for (const Real part : {-2.0, -0.0, 0.0, 3.0, inf}) {
       edges.insert(edges.end(), {{part, not_a_number}, {not_a_number, part}, {3, part}});
     }
   }

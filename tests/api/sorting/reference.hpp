@@ -4,18 +4,14 @@
 #include <gtest/gtest.h>
 
 #include <cstdint>
-#include <limits>
 #include <string>
 #include <vector>
 
-#include "support/devices.hpp"
+#include "support/checks.hpp"
 #include "support/exact.hpp"
 #include "trine/trine.hpp"
 
 namespace trine::test {
-
-inline constexpr Real inf = std::numeric_limits<Real>::infinity();
-inline constexpr Real not_a_number = std::numeric_limits<Real>::quiet_NaN();
 
 using Positions = std::vector<std::int64_t>;
 

@@ -1,7 +1,6 @@
 // searchsorted, isin and the unique family against loops over every element.
 #include <algorithm>
 #include <cmath>
-#include <set>
 
 #include "reference.hpp"
 #include "support/layouts.hpp"

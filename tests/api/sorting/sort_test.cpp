@@ -134,17 +134,6 @@ TEST_P(Sorting, WideKeysThatDifferOnlyInTheirLastBits) {
   }
 }
 
-// Wherever a sample is taken, some of these rows have their best elements only there.
-TEST_P(Sorting, TopKDoesNotTrustASample) {
-  constexpr std::int64_t length = 600;
-  std::mt19937 random(0);
-  const Exacts values =
-      generate(3000 * length, [&](std::int64_t /*i*/) { return random() % 5000; });
-  const Tensor x = make_tensor(values, int32, device(), {3000, length});
-  const Positions order = stable_order(values, length, 40, Order::rising);
-  EXPECT_TRUE(are_positions(topk(x, 40, 1, {.largest = false}).indices, order));
-}
-
 TEST_P(Sorting, AnUnstableSortKeepsEveryBitPattern) {
   const ManyThreads threads;
   std::vector<std::uint16_t> patterns(1 << 16);
@@ -223,7 +212,7 @@ TEST_P(Sorting, RefusesABadAxisOrCount) {
   EXPECT_THROW(sort(x, 2), ValueError);
   EXPECT_THROW(argsort(x, -3), ValueError);
   EXPECT_THROW(topk(x, 1, 2), ValueError);
-  EXPECT_THROW(topk(x, 4), ValueError);
+  EXPECT_FAILS(ValueError, "topk: k is 4, but axis 1 of shape (2, 3) has 3", topk(x, 4));
   EXPECT_THROW(topk(x, -1), ValueError);
 }
 

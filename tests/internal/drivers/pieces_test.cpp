@@ -1,6 +1,8 @@
 // The portable routines on a device whose bindings are so small that modest arrays must be cut into
 // many launches. The values are integers, so every result is exact.
+#include <algorithm>
 #include <map>
+#include <numeric>
 
 #include "fixture.hpp"
 #include "gpu/routines/views.hpp"
@@ -143,6 +145,36 @@ TEST_P(Pieces, Scatter) {
                 scattered(target.words, target.view.shape, positions, values, reduction))
           << size << ' ' << (reduction ? name(*reduction) : "replace");
     }
+  }
+}
+
+TEST_P(Pieces, SortAndSelectTop) {
+  gpu::GpuBackend& small = cramped(backend());
+  // Rows, their length, and how many of each are kept.
+  for (const Shape& size : {Shape{1, 30'001, 30'001}, Shape{2, 30'001, 9001}, Shape{5, 5001, 7},
+                            Shape{301, 101, 101}, Shape{9001, 3, 2}}) {
+    Words words = scrambled_words(size[0] * size[1], 5);
+    for (std::uint32_t& word : words) word &= 0xC1810183U;
+    Words values;
+    Words positions;
+    for (auto row = words.begin(); row != words.end(); row += size[1]) {
+      Words order(static_cast<std::size_t>(size[1]));
+      std::iota(order.begin(), order.end(), 0);
+      std::ranges::stable_sort(order, {}, [&](std::uint32_t at) { return row[at]; });
+      order.resize(static_cast<std::size_t>(size[2]));
+      for (const std::uint32_t at : order) values.push_back(row[at]);
+      positions.insert(positions.end(), order.begin(), order.end());
+    }
+    const BufferView in = upload(small, words, {size[0], size[1]});
+    const BufferView out = small.allocate(uint32, {size[0], size[2]});
+    const BufferView indices = small.allocate(int32, out.shape);
+    if (size[2] == size[1]) {
+      small.routines().sort({.in = in, .values = out, .positions = indices, .stable = true});
+    } else {
+      small.routines().select_top({in, out, indices, false});
+    }
+    EXPECT_EQ(download<std::uint32_t>(small, out), values) << size;
+    EXPECT_EQ(download<std::uint32_t>(small, indices), positions) << size;
   }
 }
 

@@ -142,5 +142,15 @@ TEST_F(CudaSource, ScatterCompiles) {
   expect_all_to_compile();
 }
 
+TEST_F(CudaSource, SortingCompiles) {
+  for (const auto& [dtype, length] :
+       {std::pair{complex128, 10}, {float16, 1000}, {float32, 9000}}) {
+    backend().routines().select_top({backend().allocate(dtype, {2, length}),
+                                     backend().allocate(dtype, {2, 5}),
+                                     backend().allocate(int64, {2, 5})});
+  }
+  expect_all_to_compile();
+}
+
 }  // namespace
 }  // namespace trine::detail

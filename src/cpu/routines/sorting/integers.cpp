@@ -91,29 +91,27 @@ std::size_t partition(std::span<T> numbers, T pivot) {
 
 template <class T>
 T estimate_median(std::span<T> numbers) {
-  std::array<T, 1024> sample;
+  std::array<T, 1024> memory;
+  const std::span<T> sample(memory.data(), std::min(numbers.size() / 256, memory.size()));
   for (std::int64_t i = 0; i < std::ssize(sample); ++i) {
     sample[i] = numbers[sample_position(i, std::ssize(sample), std::ssize(numbers))];
   }
-  sort_here<T>(sample);
+  sort_here(sample);
   return sample[sample.size() / 2];
 }
 
-// Adds pieces that leave all in order once each is sorted. `depth` bounds the work on an input that
-// defeats the sample.
+// Two pieces that leave all in order once each is sorted.
 template <class T>
-void split(std::span<T> numbers, std::size_t longest, int depth,
-           std::vector<std::span<T>>& pieces) {
-  if (numbers.size() <= longest || depth == 0) return pieces.push_back(numbers);
+std::array<std::span<T>, 2> halve(std::span<T> numbers) {
   const T pivot = estimate_median(numbers);
-  std::size_t done = partition(numbers, pivot);
-  split(numbers.first(done), longest, depth - 1, pieces);
+  const std::size_t lows = partition(numbers, pivot);
+  std::span<T> highs = numbers.subspan(lows);
   // So lopsided a split means that many equal the pivot, and those need no sorting.
-  if (done < numbers.size() / 4) {
-    if (pivot == std::numeric_limits<T>::max()) return;
-    done += partition<T>(numbers.subspan(done), pivot + 1);
+  if (lows < numbers.size() / 4) {
+    const bool are_all_equal = pivot == std::numeric_limits<T>::max();
+    highs = highs.subspan(are_all_equal ? highs.size() : partition<T>(highs, pivot + 1));
   }
-  split(numbers.subspan(done), longest, depth - 1, pieces);
+  return {numbers.first(lows), highs};
 }
 
 template <class T>
@@ -121,8 +119,24 @@ void sort_in_pieces(std::span<T> numbers, int threads) {
   if (threads == 1 || std::ssize(numbers) < 2 * row_grain) return sort_here(numbers);
   // A little over half a thread's share, so that halving all but ends on it.
   const std::size_t longest = std::max<std::size_t>(numbers.size() * 5 / 8 / threads, row_grain);
-  std::vector<std::span<T>> pieces;
-  split(numbers, longest, static_cast<int>(std::bit_width(numbers.size() / longest)) + 3, pieces);
+  std::vector<std::span<T>> pieces{numbers};
+  // The bound is for an input that defeats the samples.
+  for (auto levels = std::bit_width(numbers.size() / longest) + 2; levels > 0; --levels) {
+    const auto short_ones =
+        std::ranges::partition(pieces, [&](std::span<T> piece) { return piece.size() > longest; });
+    const std::size_t before = pieces.size();
+    const std::int64_t count = short_ones.begin() - pieces.begin();
+    pieces.resize(before + count);
+    // While the pieces are few, they take turns to use the whole pool.
+    parallel_for(count, 2 * count >= threads ? 1 : count + 1,
+                 [&](std::int64_t begin, std::int64_t end) {
+                   for (std::int64_t i = begin; i < end; ++i) {
+                     const auto halves = halve(pieces[i]);
+                     pieces[i] = halves[0];
+                     pieces[before + i] = halves[1];
+                   }
+                 });
+  }
   parallel_for(std::ssize(pieces), 1, [&](std::int64_t begin, std::int64_t end) {
     for (std::int64_t i = begin; i < end; ++i) sort_here(pieces[i]);
   });

@@ -1,6 +1,7 @@
 // Sorting unsigned integers, which every sort on the CPU comes down to.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <span>
 
@@ -12,6 +13,11 @@ inline constexpr std::int64_t row_grain = 16384;
 /// Sorts in place, on about this many of the pool's threads.
 void sort_integers(std::span<std::uint32_t> numbers, int threads);
 void sort_integers(std::span<std::uint64_t> numbers, int threads);
+
+/// How many elements of a row topk samples.
+inline std::int64_t sample_count(std::int64_t length) {
+  return static_cast<std::int64_t>(std::pow(static_cast<double>(length), 2.0 / 3) / 2);
+}
 
 /// Where the i-th of `samples` evenly spread positions below `count` is. Each is moved within its
 /// share by a fixed hash, so that data with a period is sampled fairly.

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <mutex>
 #include <vector>
 
@@ -58,7 +59,12 @@ void share_rows(const Shape& shape, double cycles_per_element,
                 const std::function<void(std::int64_t, std::int64_t, int)>& body) {
   const std::int64_t rows = shape[0];
   const int threads = settings().thread_count.load(std::memory_order_relaxed);
-  if (shape[1] >= 2 * row_grain && rows < 4 * threads) return body(0, rows, threads);
+  // Rough speed-ups: within a row, the partitions keep more threads busy the longer it is.
+  const double across =
+      static_cast<double>(rows) / static_cast<double>(ceil_divide<std::int64_t>(rows, threads));
+  const double within =
+      std::min(0.75 * threads, std::sqrt(static_cast<double>(shape[1]) / (2 * row_grain)));
+  if (within > across) return body(0, rows, threads);
   parallel_for(rows, grain_for(cycles_per_element * static_cast<double>(shape[1])),
                [&](std::int64_t begin, std::int64_t end) { body(begin, end, 1); });
 }

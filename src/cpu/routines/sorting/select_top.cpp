@@ -26,14 +26,12 @@ class Selector {
  public:
   Selector(const BufferView& matrix, std::int64_t k)
       : k_(k), find_(find_key_loops(itemsize(matrix.dtype)).find) {
-    const auto length = static_cast<double>(matrix.shape[1]);
-    const double samples = std::floor(std::pow(length, 2.0 / 3) / 2);
+    const auto samples = static_cast<std::size_t>(sample_count(matrix.shape[1]));
     // Three standard deviations above the number of the top k that the sample should hold.
-    const double expected = samples * static_cast<double>(k) / length;
+    const double expected = static_cast<double>(samples) * static_cast<double>(k) /
+                            static_cast<double>(matrix.shape[1]);
     first_rank_ = static_cast<std::size_t>(expected + 3 * std::sqrt(expected) + 2);
-    if (2 * first_rank_ < static_cast<std::size_t>(samples)) {
-      sample_.resize(static_cast<std::size_t>(samples));
-    }
+    if (2 * first_rank_ < samples) sample_.resize(samples);
   }
 
   // Positions that include those of the top k, in any order.

@@ -29,8 +29,8 @@ struct Portion {
     counter = (row * all_tiles + tile) * radix + builder.thread();
     last_counter = ((row + 1U) * all_tiles - 1U) * radix + builder.thread();
     const Value begin = own.remainder * capacity;
-    const Value count = min(length - begin, capacity);
-    indices = Tile::indices(builder, row * length + begin, count);
+    stretch = {row * length + begin, min(length - begin, capacity)};
+    const Values indices = stretch.indices(builder);
 
     Values threshold;
     if (kind != Digit::Kind::byte) {
@@ -42,7 +42,7 @@ struct Portion {
       const Values key = keys.load_key(indices[i]);
       digits.push_back(kind == Digit::Kind::side ? side(key, threshold)
                                                  : key_bits(key, shift) & (radix - 1));
-      exists.push_back(slots[i] < count);
+      exists.push_back(slots[i] < stretch.count);
       if (kind == Digit::Kind::matching_byte) {
         exists.back() = exists.back() & matches_above(key, threshold, shift + 8U);
       }
@@ -70,7 +70,7 @@ struct Portion {
   Value first_position;
   Value counter;       // Of the digit that is this thread's number, in this tile.
   Value last_counter;  // The same in the row's last tile.
-  Values indices;
+  Stretch stretch;
   Values digits;
   Values exists;
 };
@@ -125,6 +125,7 @@ void build_scatter(KernelBuilder& builder, DType dtype, Digit::Kind kind) {
   tile.set_tags(digits, slots);
   tile.sort_tags(builder.u32(kind == Digit::Kind::side ? 1 : 2));
   const Tile::Tags sorted = tile.tags();
+  const Stretch stretch = portion.stretch.afresh(builder, sorted.slots[0]);
 
   Values positions;
   Values places;
@@ -132,12 +133,12 @@ void build_scatter(KernelBuilder& builder, DType dtype, Digit::Kind kind) {
   for (std::size_t i = 0; i < slots.size(); ++i) {
     const Value rank = distances.load(sorted.keys[i]).real + slots[i];
     positions.push_back(portion.first_position + sorted.slots[i]);
-    places.push_back(
-        select(portion.exists[i] & (rank < window_length), first_place + rank, Mover::nowhere));
+    places.push_back(select((slots[i] < stretch.count) & (rank < window_length), first_place + rank,
+                            Mover::nowhere));
   }
   mover.move(
-      portion.indices, [&](const Values& words) { return tile.exchange(words, sorted.slots); },
-      positions, places);
+      stretch.indices(builder),
+      [&](const Values& words) { return tile.exchange(words, sorted.slots); }, positions, places);
 }
 
 }  // namespace

@@ -75,18 +75,20 @@ void build_radix(KernelBuilder& builder, DType dtype) {
   const Value row_rounds = builder.argument(Type::u32);
   const Tile tile(builder);
   const Values slots = Tile::slots(builder);
-  const Values indices = Tile::indices(builder, share.start(), share.count());
+  const Stretch whole{share.start(), share.count()};
   const auto bits = static_cast<std::uint32_t>(8 * itemsize(dtype));
   const std::uint32_t stage_bits = std::min(bits, 16U);
 
   tile.set_tags(slots, slots);
   const Value end = builder.u32(bits) + min(row_rounds, 1U);
   builder.for_loop(builder.u32(0), end, builder.u32(stage_bits), [&](Value shift) {
+    const Stretch stretch = whole.afresh(builder, shift);
+    const Values indices = stretch.indices(builder);
     Values digits;
     for (std::size_t i = 0; i < slots.size(); ++i) {
       const Value digit = select(shift < bits, key_bits(keys.load_key(indices[i]), shift),
-                                 share.length().divide(slots[i]).quotient);
-      digits.push_back(select(slots[i] < share.count(), digit, Tile::vacant));
+                                 share.length().divide(indices[i] - whole.start).quotient);
+      digits.push_back(select(slots[i] < stretch.count, digit, Tile::vacant));
     }
     const Values sources = tile.tags().slots;
     tile.set_tags(tile.exchange(digits, sources), sources);
@@ -102,8 +104,8 @@ void build_radix(KernelBuilder& builder, DType dtype) {
     places.push_back(share.place(slots[i], row, rank));
   }
   mover.move(
-      indices, [&](const Values& words) { return tile.exchange(words, sources); }, positions,
-      places);
+      whole.afresh(builder, sources[0]).indices(builder),
+      [&](const Values& words) { return tile.exchange(words, sources); }, positions, places);
 }
 
 }  // namespace

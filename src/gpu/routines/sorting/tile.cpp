@@ -109,11 +109,17 @@ Values Tile::slots(KernelBuilder& builder) {
   return slots;
 }
 
-Values Tile::indices(KernelBuilder& builder, Value start, Value count) {
-  Values indices = slots(builder);
+Values Stretch::indices(KernelBuilder& builder) const {
+  Values indices = Tile::slots(builder);
   const Value last = count - 1U;
   for (Value& index : indices) index = start + min(index, last);
   return indices;
+}
+
+Stretch Stretch::afresh(KernelBuilder& builder, Value after) const {
+  const Value zero =
+      after & builder.external({.intrinsic = Intrinsic::argument, .which = zero_word}, Type::u32);
+  return {start + zero, count + zero};
 }
 
 Tile::Tile(KernelBuilder& builder)

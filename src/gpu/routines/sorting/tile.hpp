@@ -24,6 +24,19 @@ class PrefixSum {
   std::vector<Buffer> levels_;
 };
 
+/// The elements that a tile takes, which lie side by side.
+struct Stretch {
+  Value start;
+  Value count;
+
+  /// Where to read for each of this thread's slots; the last element for a vacant one.
+  Values indices(KernelBuilder& builder) const;
+  /// The same stretch, as far as no compiler can tell, and depending on `after`. What is read
+  /// through it is read anew, from the cache. Keeping it in registers while the tags are sorted
+  /// would halve the groups that a GPU can run at once.
+  Stretch afresh(KernelBuilder& builder, Value after) const;
+};
+
 /// The slots of a tile, in shared memory. Thread t holds slots t, t + 256 and so on, and a Values
 /// has one register for each. The whole group calls each function together.
 class Tile {
@@ -36,8 +49,6 @@ class Tile {
   static std::uint32_t capacity(const Capabilities& capabilities);
   /// This thread's slots.
   static Values slots(KernelBuilder& builder);
-  /// Where to read for each: `start` plus the slot, but no further than `count` elements.
-  static Values indices(KernelBuilder& builder, Value start, Value count);
 
   explicit Tile(KernelBuilder& builder);
 
