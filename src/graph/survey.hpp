@@ -11,7 +11,16 @@
 namespace trine::detail {
 
 /// Why a node is stored, instead of being computed wherever it is used.
-enum class Cut : std::uint8_t { none, requested, reduction, broadcast, reused, reshape, capacity };
+enum class Cut : std::uint8_t {
+  none,
+  requested,
+  reduction,
+  broadcast,
+  reused,
+  repeated,
+  reshape,
+  capacity
+};
 
 /// Completes "stored because ...".
 std::string_view describe(Cut cut);
@@ -30,7 +39,15 @@ struct Entry {
   bool is_costly = false;  ///< It or a map that it comes from.
   bool reruns = false;     ///< Computing it repeats work that an earlier kernel did.
   bool reads_orphan = false;
-  bool is_exposed = false;  ///< No node between it and a target is being kept for reuse.
+  /// The ops from here to the nearest node that is being kept for reuse, or 0 if some way to a
+  /// target passes none.
+  std::uint32_t hidden_by = unset;
+
+  /// The most reductions that must end, one after another, before it can start.
+  std::uint32_t stage = 0;
+  // The earliest and the latest stage at which one of its consumers is first computed.
+  std::uint32_t first_needed = unset;
+  std::uint32_t last_needed = 0;
 
   // Set while kernels are formed.
   std::uint32_t job = unset;
@@ -59,6 +76,7 @@ class Survey {
  private:
   Entry& visit(Node& node);
   void measure(Entry& entry);
+  void cut_repeated_work();
 
   std::vector<Entry> entries_;
   std::vector<Node*> pending_;
