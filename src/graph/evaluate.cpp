@@ -145,8 +145,19 @@ void evaluate_unless_wide(Graph& graph, std::span<Node* const> targets) {
   Evaluation evaluation(graph, targets);
   Survey& survey = evaluation.survey(targets);
   std::vector<Node*> narrow;
+  std::vector<Node*> passed_over;
   for (Node* target : targets) {
-    if (target->is_pending() && !survey[*target].is_wide()) narrow.push_back(target);
+    if (target->is_pending()) (survey[*target].is_wide() ? passed_over : narrow).push_back(target);
+  }
+  // A wide node is a few maps deep, but any amount of work may lie behind a reduction.
+  while (!passed_over.empty()) {
+    const Node& node = *passed_over.back();
+    passed_over.pop_back();
+    for (const Edge& edge : node.recipe.inputs()) {
+      if (edge.node == nullptr || !edge.node->is_pending()) continue;
+      if (std::exchange(survey[*edge.node].cut, Cut::requested) == Cut::requested) continue;
+      (edge.node->recipe.kind == StepKind::reduce ? narrow : passed_over).push_back(edge.node);
+    }
   }
   evaluation.run(narrow, {});
 }

@@ -18,7 +18,8 @@ inline void evaluate(Graph& graph, Node& target, Destination destination = {}) {
   evaluate(graph, {&node, 1}, destination);
 }
 
-/// Stores those of the targets that are not wide (Entry::is_wide).
+/// Stores those of the targets that are not wide (Entry::is_wide), and the reductions that the wide
+/// ones come from.
 void evaluate_unless_wide(Graph& graph, std::span<Node* const> targets);
 
 /// A stored node's memory. Throws MemoryError if it was borrowed and could not be kept.

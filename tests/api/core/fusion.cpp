@@ -135,6 +135,51 @@ TEST_P(Fusion, ALongLoopRunsInFewKernels) {
   }
 }
 
+TEST_P(Fusion, ALoopThroughReductionsDoesNotRedoItsPast) {
+  Tensor plan = counting({8, 8}) + 1;
+  const Stats cost = cost_of([&] {
+    for (int step = 0; step < 100; ++step) {
+      plan /= sum(plan, 0, keepdims);
+      plan /= sum(plan, 1, keepdims);
+    }
+    eval(plan);
+  });
+  EXPECT_LE(cost.compiles, 12);
+  EXPECT_TRUE(holds_only(sum(plan, 0), 1, 1e-5));
+}
+
+TEST_P(Fusion, WhatEveryStepOfALoopReadsIsComputedOnce) {
+  const Tensor weights = exp(counting({8, 8}) * 0);
+  Tensor scale = counting(8) + 1;
+  for (int step = 0; step < 10; ++step) scale = sum(weights * scale, 1) / 8;
+  EXPECT_TRUE(holds_only(scale, 4.5, 1e-5));
+  EXPECT_EQ(kernels_for(weights), 0);
+}
+
+TEST_P(Fusion, AHistoryReadBackwardsIsNotRedoneEachTime) {
+  std::vector<Tensor> history{counting(64)};
+  for (int step = 0; step < 200; ++step) history.push_back(history.back() + 1);
+  const Stats cost = cost_of([&] {
+    for (std::size_t step = 200; step > 0; --step) {
+      EXPECT_EQ(min(history[step]).item<std::size_t>(), step);
+    }
+  });
+  EXPECT_LE(cost.compiles, 40);
+}
+
+TEST_P(Fusion, ResultsThatAreNeverStoredStillLeaveTheGraphBounded) {
+  const Tensor share = full(4, 0.25F);
+  Tensor a = share;
+  Tensor b = share * 2;
+  for (int step = 0; step < 1000; ++step) {
+    a = share * sum(a);
+    b = share * sum(b);
+  }
+  EXPECT_LE(kernels_for(a, b), 520);
+  EXPECT_TRUE(holds_only(a, 0.25));
+  EXPECT_TRUE(holds_only(b, 0.5));
+}
+
 TEST_P(Fusion, AnExpressionMayReadMoreArraysThanAKernelCan) {
   std::vector<Tensor> parts;
   parts.reserve(70);
