@@ -177,6 +177,7 @@ void Graph::unpin(Node& node) noexcept {
 }
 
 Node* Graph::oldest() const { return state_.oldest; }
+Node* Graph::newest() const { return state_.newest; }
 Node* Graph::oldest_young() const { return state_.oldest_young; }
 std::size_t Graph::young_count() const { return state_.young_count; }
 

@@ -40,6 +40,8 @@ class Graph {
 
   /// The oldest pending node; Node::next leads through the rest in record order.
   Node* oldest() const;
+  /// The other end of that list.
+  Node* newest() const;
   /// The pending nodes from here on have not been aged out.
   Node* oldest_young() const;
   std::size_t young_count() const;

@@ -1,7 +1,9 @@
 #include "graph/ownership.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <cstring>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -13,6 +15,17 @@ namespace trine::detail {
 
 namespace {
 
+// Searched from the newest node, so that a write does not pay for all that was recorded earlier.
+Node* oldest_reader(const Graph& graph, const Node& source) {
+  Node* found = nullptr;
+  std::int64_t missing = source.edges;
+  for (Node* node = graph.newest(); node != nullptr && missing > 0; node = node->previous) {
+    missing -= std::ranges::count(node->recipe.inputs(), &source, &Edge::node);
+    found = node;
+  }
+  return found;
+}
+
 // The held pending nodes that need `source`, directly or not.
 std::vector<Node*> held_readers(const Graph& graph, Node& source) {
   if (source.edges == 0) return {};
@@ -22,7 +35,7 @@ std::vector<Node*> held_readers(const Graph& graph, Node& source) {
     return edge.node != nullptr && edge.node->mark < readers.size() &&
            readers[edge.node->mark] == edge.node;
   };
-  for (Node* node = graph.oldest(); node != nullptr; node = node->next) {
+  for (Node* node = oldest_reader(graph, source); node != nullptr; node = node->next) {
     if (std::ranges::none_of(node->recipe.inputs(), reads_source)) continue;
     node->mark = static_cast<std::uint32_t>(readers.size());
     readers.push_back(node);
@@ -56,6 +69,13 @@ void wait_until_unpinned(Graph& graph, const Node& node) {
   while (node.pins > 0) graph.wait();
 }
 
+// A routine or a transfer on another thread holds the memory itself, and tells nobody when it ends.
+void wait_for_routines(Graph& graph) {
+  graph.unlock();
+  std::this_thread::sleep_for(std::chrono::microseconds(50));
+  graph.lock();
+}
+
 }  // namespace
 
 Tensor stored_copy(Tensor x) {
@@ -87,22 +107,24 @@ void end_loan(const Tensor& loan) {
   Node& node = *TensorAccess::node(loan);
   Graph graph;
   if (node.handles == 1) evaluate_small_readers(graph, node, node.bytes());
-  std::shared_ptr<Storage> kept = node.storage;
-  if (node.handles > 1 || node.edges > 0) {
-    graph.unlock();
-    std::shared_ptr<Storage> copy = node.backend->allocator().allocate(kept->bytes());
-    std::memcpy(copy->handle(), kept->handle(), kept->bytes());
-    kept = std::move(copy);
-    graph.lock();
+  if (node.handles == 1 && node.edges == 0) {
+    wait_until_unpinned(graph, node);
+    return;
   }
+  const std::shared_ptr<Storage> lent = node.storage;
+  graph.unlock();
+  std::shared_ptr<Storage> copy = node.backend->allocator().allocate(lent->bytes());
+  std::memcpy(copy->handle(), lent->handle(), lent->bytes());
+  graph.lock();
   wait_until_unpinned(graph, node);
-  node.storage = std::move(kept);
+  node.storage = std::move(copy);
+  while (lent.use_count() > 1) wait_for_routines(graph);
 }
 
 void revoke_loan(const Tensor& loan) noexcept {
   Node& node = *TensorAccess::node(loan);
   Graph graph;
-  wait_until_unpinned(graph, node);
+  while (node.pins > 0 || node.storage.use_count() > 1) wait_for_routines(graph);
   node.storage->revoke();
 }
 

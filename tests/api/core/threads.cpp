@@ -1,5 +1,7 @@
 // Sharing tensors between threads. CI runs these under ThreadSanitizer.
+#include <algorithm>
 #include <barrier>
+#include <latch>
 #include <thread>
 
 #include "support/checks.hpp"
@@ -64,6 +66,24 @@ TEST_P(Threads, PendingWorkOutlivesItsThreadAndLongChainsInterleave) {
   });
   for (int id = 0; id < thread_total; ++id) {
     EXPECT_HOLDS(results[static_cast<std::size_t>(id)](1), {}, {1.0 + steps * id});
+  }
+}
+
+TEST(LendingToThreads, TheLoanOutlastsARoutineThatIsReadingIt) {
+  constexpr int n = 256;
+  for (int round = 0; round < 20; ++round) {
+    std::vector<std::int32_t> memory(std::size_t{n} * n, 1);
+    Borrow loan = borrow(memory.data(), {n, n});
+    std::latch started(1);
+    const std::jthread reader([&, x = loan.tensor()] {
+      for (int pass = 0; pass < 3; ++pass) {
+        if (pass == 1) started.count_down();
+        EXPECT_EQ(min(matmul(x, x)).item(), n);
+      }
+    });
+    started.wait();
+    loan.end();
+    std::ranges::fill(memory, 0);
   }
 }
 
