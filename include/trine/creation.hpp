@@ -93,6 +93,7 @@ struct ForeignMemory {
 /// nothing uses the memory. If this throws, the memory is still the caller's.
 TRINE_API Tensor adopt(const ForeignMemory& memory, std::function<void()> release);
 template <ElementType T>
+  requires(!std::is_const_v<T>)
 Tensor adopt(T* data, const Shape& shape, std::function<void()> release) {
   return adopt({data, dtype_of<T>, shape}, std::move(release));
 }
@@ -147,7 +148,7 @@ struct LinspaceOptions {
   std::optional<Device> device{};
 };
 /// `num` evenly spaced values from start to stop.
-TRINE_API Tensor linspace(Scalar start, Scalar stop, std::int64_t num = 50,
+TRINE_API Tensor linspace(Scalar start, Scalar stop, detail::AnyInteger num = 50,
                           const LinspaceOptions& options = {});
 
 struct EyeOptions {
@@ -156,7 +157,7 @@ struct EyeOptions {
   std::optional<Device> device{};
 };
 /// A matrix with ones on one diagonal.
-TRINE_API Tensor eye(std::int64_t rows, std::int64_t columns, const EyeOptions& options = {});
+TRINE_API Tensor eye(std::int64_t rows, detail::AnyInteger columns, const EyeOptions& options = {});
 TRINE_API Tensor eye(std::int64_t rows, const EyeOptions& options = {});
 
 }  // namespace trine

@@ -112,7 +112,7 @@ class TRINE_API Tensor {
   /// ValueError unless the span has exactly size() elements.
   template <ElementType T, std::size_t Extent>
   void copy_to(std::span<T, Extent> destination) const {
-    copy_to(destination.data(), dtype_of<T>, destination.size());
+    copy_row_major(destination.data(), dtype_of<T>, destination.size());
   }
   /// The same with one stride for each axis, in elements. No two elements may share a place.
   template <ElementType T>
@@ -121,6 +121,11 @@ class TRINE_API Tensor {
   }
   /// The same with a run-time dtype.
   void copy_to(void* destination, DType dtype, const Strides& strides) const;
+  // A length after the pointer would be taken for a stride. Pass a span, or `{stride}`.
+  template <ElementType T, detail::Integer Length>
+  void copy_to(T* destination, Length length) const = delete;
+  template <detail::Integer Length>
+  void copy_to(void* destination, DType dtype, Length length) const = delete;
 
   /// A snapshot for a loop on the host, valid for as long as the accessor lives. Throws TypeError
   /// unless T is the dtype's type, and ValueError unless N is the number of axes.
@@ -145,7 +150,7 @@ class TRINE_API Tensor {
   void release() noexcept;
   std::size_t evaluate_for_reading(std::size_t element_bytes) const;
   void read_item(void* destination, DType dtype) const;
-  void copy_to(void* destination, DType dtype, std::size_t count) const;
+  void copy_row_major(void* destination, DType dtype, std::size_t count) const;
   detail::HostMemory begin_read(DType dtype, std::size_t ndim) const;
   detail::HostMemory begin_write(DType dtype, std::size_t ndim);
   void end_write(const detail::HostMemory& memory);

@@ -129,9 +129,10 @@ Tensor arange(Scalar start, Scalar stop, const TensorOptions& options) {
 
 Tensor arange(Scalar stop, const TensorOptions& options) { return arange(0, stop, 1, options); }
 
-Tensor linspace(Scalar start, Scalar stop, std::int64_t num, const LinspaceOptions& options) {
-  if (num < 0) fail<ValueError>("linspace", "the number of values is negative: ", num);
-  checked_size("linspace", num);
+Tensor linspace(Scalar start, Scalar stop, AnyInteger num, const LinspaceOptions& options) {
+  const std::int64_t length = num.value;
+  if (length < 0) fail<ValueError>("linspace", "the number of values is negative: ", length);
+  checked_size("linspace", length);
   const DType ends = promoted({start, stop});
   const Device device = choose_device(options.device);
   const DType dtype = choose_dtype("linspace", device, options.dtype,
@@ -139,12 +140,12 @@ Tensor linspace(Scalar start, Scalar stop, std::int64_t num, const LinspaceOptio
   if (is_complex(ends) && !is_complex(dtype)) {
     fail<TypeError>("linspace", "complex ends do not convert to ", dtype);
   }
-  if (num == 0) return empty_tensor(num, dtype, device);
-  const std::int64_t intervals = options.endpoint ? num - 1 : num;
+  if (length == 0) return empty_tensor(length, dtype, device);
+  const std::int64_t intervals = options.endpoint ? length - 1 : length;
   const auto part = [&](double from, double to) {
-    Tensor positions = iota("linspace", {device, num}, 1);
+    Tensor positions = iota("linspace", {device, length}, 1);
     Tensor values = spaced(convert(positions, native_dtype(device, float64)), from, to, intervals);
-    if (!options.endpoint || num == 1) return values;
+    if (!options.endpoint || length == 1) return values;
     return where(std::move(positions) == intervals, to, std::move(values));
   };
   Tensor values = part(start.real(), stop.real());
@@ -153,7 +154,7 @@ Tensor linspace(Scalar start, Scalar stop, std::int64_t num, const LinspaceOptio
   return convert(std::move(values), dtype);
 }
 
-Tensor eye(std::int64_t rows, std::int64_t columns, const EyeOptions& options) {
+Tensor eye(std::int64_t rows, AnyInteger columns, const EyeOptions& options) {
   const Shape shape{rows, columns};
   const Device device = choose_device(options.device);
   const DType dtype = choose_dtype("eye", device, options.dtype, float64);

@@ -70,7 +70,7 @@ void Tensor::copy_to(void* destination, DType dtype, const Strides& strides) con
   Primitive(Device(), shape_, dtype).add(source).map_into(Op::cast, target);
 }
 
-void Tensor::copy_to(void* destination, DType dtype, std::size_t count) const {
+void Tensor::copy_row_major(void* destination, DType dtype, std::size_t count) const {
   if (count != static_cast<std::size_t>(size())) {
     fail<ValueError>("copy_to", "shape ", shape_, " has ", size(),
                      " elements, but there is room for ", count);
@@ -97,7 +97,7 @@ std::size_t Tensor::evaluate_for_reading(std::size_t element_bytes) const {
 std::vector<std::byte> Tensor::bytes() const {
   const std::size_t count = evaluate_for_reading(itemsize(dtype_));
   std::vector<std::byte> result(count * itemsize(dtype_));
-  copy_to(result.data(), dtype_, count);
+  copy_row_major(result.data(), dtype_, count);
   return result;
 }
 
@@ -113,7 +113,7 @@ void Tensor::read_item(void* destination, DType dtype) const {
   } else if (dtype == dtype_) {
     std::memcpy(destination, element.data(), itemsize(dtype));
   } else {
-    upload(Device(), dtype_, {}, element.data()).copy_to(destination, dtype, std::size_t{1});
+    upload(Device(), dtype_, {}, element.data()).copy_row_major(destination, dtype, 1);
   }
 }
 

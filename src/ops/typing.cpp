@@ -1,5 +1,7 @@
 #include "ops/typing.hpp"
 
+#include <bit>
+
 #include "backend/registry.hpp"
 #include "core/dtypes.hpp"
 #include "core/text.hpp"
@@ -74,7 +76,7 @@ DType position_dtype(std::string_view function, Device device, Footprint positio
 
 void Promoter::add(const Operand& operand) {
   if (const Tensor* tensor = TensorAccess::tensor(operand)) {
-    tensors_ = tensors_ ? promote_types(*tensors_, tensor->dtype()) : tensor->dtype();
+    tensors_ |= 1U << static_cast<unsigned>(tensor->dtype());
     return;
   }
   // Among numbers alone, too, the higher kind decides: 1 with 0.5F is a float32.
@@ -87,11 +89,16 @@ void Promoter::add(const Operand& operand) {
 }
 
 DType Promoter::result() const {
-  if (!tensors_) return numbers_;
-  if (kind_of(numbers_) <= kind_of(*tensors_)) return *tensors_;
+  if (tensors_ == 0) return numbers_;
+  // Floats first: int8 and uint8 with float16 give float16, though int16 with it would not.
+  DType tensors = bool_;
+  for (std::uint32_t rest = tensors_; rest != 0; rest ^= std::bit_floor(rest)) {
+    tensors = promote_types(tensors, static_cast<DType>(std::bit_width(rest) - 1));
+  }
+  if (kind_of(numbers_) <= kind_of(tensors)) return tensors;
   if (is_integer(numbers_)) return int64;
   if (is_floating(numbers_)) return float64;
-  return is_floating(*tensors_) ? promote_types(*tensors_, complex64) : complex128;
+  return is_floating(tensors) ? promote_types(tensors, complex64) : complex128;
 }
 
 DType operand_dtype(std::string_view function, Op op, Device device, Operands operands) {

@@ -1,6 +1,7 @@
 // Which dtype an op computes in, given its operands and its device.
 #pragma once
 
+#include <cstdint>
 #include <initializer_list>
 #include <optional>
 #include <string_view>
@@ -37,7 +38,7 @@ class Promoter {
   DType result() const;
 
  private:
-  std::optional<DType> tensors_;
+  std::uint32_t tensors_ = 0;  ///< Bit i stands for all_dtypes[i].
   DType numbers_ = bool_;
 };
 

@@ -113,6 +113,7 @@ TEST_P(Creation, Linspace) {
 
 TEST_P(Creation, Eye) {
   EXPECT_HOLDS(eye(2), {2, 2}, {1, 0, 0, 1});
+  EXPECT_EQ(eye(2, {}).shape(), Shape({2, 2}));
   EXPECT_HOLDS(eye(2, 3, {.k = 1}), {2, 3}, {0, 1, 0, 0, 0, 1});
   EXPECT_HOLDS(eye(3, 2, {.k = -2}), {3, 2}, {0, 0, 0, 0, 1, 0});
   EXPECT_HOLDS(eye(1, {.k = INT64_MIN}), {1, 1}, {0});
@@ -144,7 +145,7 @@ TEST_P(Reading, CopyToConvertsAndFollowsStrides) {
   EXPECT_EQ(target, (std::array{1, 4, 2, 5, 3, 6, 3, 0}));
   EXPECT_FAILS(ValueError, "room for 8", x.copy_to(std::span(target)));
   EXPECT_FAILS(ValueError, "may share a place", x.copy_to(target.data(), {1, 1}));
-  EXPECT_FAILS(ValueError, "one entry for each axis", x.copy_to(target.data(), 1));
+  EXPECT_FAILS(ValueError, "one entry for each axis", x.copy_to(target.data(), {1}));
   EXPECT_FAILS(ValueError, "one entry for each axis", x.copy_to(target.data(), {}));
   EXPECT_FAILS(ValueError, "null", x.copy_to(static_cast<float*>(nullptr), {3, 1}));
 }

@@ -84,6 +84,7 @@ TEST_P(Promotion, NumbersAreWeak) {
   EXPECT_EQ((of(float16) * i).dtype(), complex64);
   EXPECT_EQ((of(int8) * i).dtype(), native(complex128));
   EXPECT_EQ(result_type({of(int8), of(uint8), 3}), int16);
+  EXPECT_EQ(result_type({of(int8), of(uint8), of(float16)}), float16);
   EXPECT_EQ((of(float32) + array(1, {.dtype = int16})).dtype(), float32);
   EXPECT_EQ(where(of(bool_), 1, 0.5F).dtype(), float32);
 }

@@ -149,7 +149,8 @@ TEST_P(Fusion, ALoopThroughReductionsDoesNotRedoItsPast) {
 }
 
 TEST_P(Fusion, WhatEveryStepOfALoopReadsIsComputedOnce) {
-  const Tensor weights = exp(counting({8, 8}) * 0);
+  const Tensor costs = counting({8, 8});
+  const Tensor weights = exp(costs * 0);
   Tensor scale = counting(8) + 1;
   for (int step = 0; step < 10; ++step) scale = sum(weights * scale, 1) / 8;
   EXPECT_TRUE(holds_only(scale, 4.5, 1e-5));

@@ -23,6 +23,14 @@ static_assert(!TRINE_COMPILES(std::as_const(u).at(0) = 0));
 static_assert(!TRINE_COMPILES(sum(u, {})));
 static_assert(!TRINE_COMPILES(sum(u, true)));
 static_assert(!TRINE_COMPILES(max(u, 0.0)));
+static_assert(TRINE_COMPILES(u.copy_to(std::declval<float*>(), {2})));
+static_assert(TRINE_COMPILES(u.copy_to(std::declval<void*>(), float32, {2})));
+static_assert(!TRINE_COMPILES(u.copy_to(std::declval<float*>(), u.size())));
+static_assert(!TRINE_COMPILES(u.copy_to(std::declval<void*>(), float32, u.size())));
+static_assert(TRINE_COMPILES(linspace(0, 1, u.size())));
+static_assert(!TRINE_COMPILES(linspace(0, 1, u.size() * 0.1)));
+static_assert(TRINE_COMPILES(adopt(std::declval<float*>(), u.shape(), {})));
+static_assert(!TRINE_COMPILES(adopt(std::declval<const float*>(), u.shape(), {})));
 static_assert(!std::is_convertible_v<Tensor, bool>);
 
 TEST_P(Writing, ThroughSlices) {
