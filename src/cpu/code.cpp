@@ -17,7 +17,7 @@ std::string describe(const Access& access) {
   return concat("array ", access.slot, access.parts == 2 ? part : "");
 }
 
-std::string describe(const Instruction& instruction) {
+std::string describe(const Instruction& instruction, std::string_view formula) {
   std::string operands;
   for (const Register operand : instruction.operands) {
     if (operand != 0) operands += concat(operands.empty() ? "r" : ", r", operand);
@@ -28,12 +28,14 @@ std::string describe(const Instruction& instruction) {
     case Action::load: return concat(result, "load ", array);
     case Action::number: return concat(result, "number ", array);
     case Action::gather: return concat(result, "gather ", array, " at ", operands);
-    case Action::store: return concat("store ", operands, " to ", array);
+    case Action::store: return concat("store ", operands, " to array ", instruction.access.slot);
     case Action::fault: return concat("fault if ", operands);
     case Action::jump: return concat("go to ", instruction.result);
     case Action::jump_unless: return concat("go to ", instruction.result, " unless any ", operands);
-    default: return concat(result, name(instruction.opcode), '(', operands, ')');
+    default: break;
   }
+  if (!formula.empty()) return concat(result, formula, " of ", operands);
+  return concat(result, name(instruction.opcode), '(', operands, ')');
 }
 
 }  // namespace
@@ -48,9 +50,9 @@ scalar::Value Source::emit(Action action, scalar::Type type, Access access,
 
 std::int64_t Code::capacity() const {
   constexpr std::int64_t cache_bytes = 24 << 10;
-  constexpr std::int64_t step = 192;
+  constexpr std::int64_t step = 128;
   const std::int64_t fits = cache_bytes / (width * std::max<std::int64_t>(temporaries, 1));
-  return std::clamp<std::int64_t>(fits / step, 2, 16) * step;
+  return std::clamp<std::int64_t>(fits / step, 4, 32) * step;
 }
 
 std::string to_string(const Code& code) {
@@ -61,7 +63,9 @@ std::string to_string(const Code& code) {
     text += concat('r', constant.result, " is constant ", constant.access.slot, '\n');
   }
   for (std::size_t position = 0; position < code.instructions.size(); ++position) {
-    text += concat(position, "  ", describe(code.instructions[position]), '\n');
+    const auto found = code.formulas.find(position);
+    const std::string_view formula = found != code.formulas.end() ? found->second.c_str() : "";
+    text += concat(position, "  ", describe(code.instructions[position], formula), '\n');
   }
   return text;
 }

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -17,7 +18,7 @@ enum class Action : std::uint8_t {
   load,
   number,  ///< A plan's iota.
   gather,  ///< Operand 0 holds i64 indices.
-  store,
+  store,   ///< Has an operand for each part.
   fault,
   jump,
   jump_unless,  ///< Taken if operand 0 is false for the whole tile.
@@ -59,11 +60,20 @@ struct Instruction {
   scalar::Opcode opcode = scalar::Opcode::external;
   scalar::Type type = scalar::Type::none;
   bool is_stored = false;  ///< A computed value that may go straight to `access`.
+  bool feeds_only_loops = false;
   Access access{};
   Register result = 0;  ///< For a jump, the next instruction's position; for a fault, the Fault.
-  std::array<Register, 3> operands{};
-  Loop loop = nullptr;  ///< For a store, the loop that copies its operand.
+  std::array<Register, 4> operands{};
+  std::array<std::uint8_t, 4> widths{};  ///< Of the operands' elements.
+  Loop loop = nullptr;  ///< For a store, the loop that lays its operands out as in the array.
   const Transfers* transfers = nullptr;
+
+  /// Whether a load leaves a tile unpacked, for the loops to take row by row.
+  bool loads_by_rows(const Window& window, Tile tile) const {
+    return feeds_only_loops && access.is_plain() &&
+           (window.column_stride == 0 || window.column_stride == 1) && tile.columns >= 128 &&
+           tile.columns % granule == 0;
+  }
 };
 
 struct alignas(64) Granule {
@@ -80,6 +90,7 @@ struct Code {
   Register temporaries = 0;
   std::vector<Register> results;
   AnyTrue any_true = nullptr;
+  std::map<std::size_t, std::string> formulas;  ///< Of the compound instructions, by position.
 
   std::int64_t width = 4;  ///< The bytes of the widest element in a register.
   double cycles = 0;       ///< A rough cost for each element.
@@ -95,7 +106,7 @@ struct Code {
   }
 };
 
-/// Drops repeated and unused instructions, finds their loops and assigns registers.
+/// Simplifies the program, finds its loops and assigns registers.
 Code assemble(const Source& source);
 
 /// One line for each instruction.

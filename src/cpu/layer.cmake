@@ -10,7 +10,9 @@ target_include_directories(trine_cpu SYSTEM PRIVATE ${TRINE_OPENBLAS_INCLUDE_DIR
 target_link_libraries(trine_internal INTERFACE ${TRINE_OPENBLAS_LIBRARY})
 if(TRINE_OPENBLAS_LIBRARY MATCHES "\\.a$" AND NOT APPLE)
   get_filename_component(archive ${TRINE_OPENBLAS_LIBRARY} NAME)
-  target_link_options(trine_internal INTERFACE LINKER:--exclude-libs,${archive})
+  target_link_options(trine_internal INTERFACE LINKER:--exclude-libs,${archive}
+                                               LINKER:--wrap=blas_thread_init)
+  set_source_files_properties(cpu/routines/blas.cpp PROPERTIES COMPILE_DEFINITIONS TRINE_OWN_OPENBLAS)
 endif()
 
 # Instrumented loops are slow to compile, and AVX-512's come from the same source as the others.

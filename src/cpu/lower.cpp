@@ -43,10 +43,13 @@ Element read_constant(Source& source, const Step& step) {
 
 void write(Source& source, std::uint16_t slot, const Element& element) {
   const DType dtype = element.dtype;
-  source.emit(Action::store, Type::none, access_to(slot, dtype, 0),
-              {is_narrow_float(dtype) ? encode(element) : element.real});
-  if (is_complex(dtype))
-    source.emit(Action::store, Type::none, access_to(slot, dtype, 1), {element.imag});
+  const Access access = access_to(slot, dtype, 0);
+  if (is_complex(dtype)) {
+    source.emit(Action::store, Type::none, access, {element.real, element.imag});
+  } else {
+    source.emit(Action::store, Type::none, access,
+                {is_narrow_float(dtype) ? encode(element) : element.real});
+  }
 }
 
 Accumulator read_accumulator(Source& source, DType dtype, Type position) {

@@ -28,16 +28,16 @@ Machine::Machine(const Code& code, const Launch& launch, std::int64_t capacity, 
       launch_(launch),
       first_temporary_(code.first_temporary()),
       pitch_(std::int64_t{sizeof(Granule)} + (round_up(capacity, granule) + granule) * code.width),
-      registers_(scratch.take<Operand>(first_temporary_ + code.temporaries)),
+      registers_(scratch.take<Held>(first_temporary_ + code.temporaries)),
       homes_(scratch.take((code.temporaries + 1) * pitch_)) {
-  Operand* next = registers_;
-  for (const Granule& literal : code.literals) *next++ = {literal.bytes.data(), 0};
+  Held* next = registers_;
+  for (const Granule& literal : code.literals) *next++ = {{literal.bytes.data(), 0}};
   auto* granules = scratch.take<Granule>(std::ssize(code.constants));
   for (const Instruction& constant : code.constants) {
     const Access& access = constant.access;
     constant.transfers->spread(granules->bytes.data(), launch.constants[access.slot].bytes.data() +
                                                            access.part * width_of(access.format));
-    *next++ = {granules++->bytes.data(), 0};
+    *next++ = {{granules++->bytes.data(), 0}};
   }
 }
 
@@ -51,27 +51,63 @@ inline std::byte* Machine::destination(const Instruction& instruction, const Pla
 }
 
 inline void Machine::compute(const Instruction& instruction, const Place& place) {
-  const Operand& a = registers_[instruction.operands[0]];
-  const Operand& b = registers_[instruction.operands[1]];
-  const Operand& c = registers_[instruction.operands[2]];
-  const std::int64_t varies = a.varies | b.varies | c.varies;
+  const Held& a = registers_[instruction.operands[0]];
+  const Held& b = registers_[instruction.operands[1]];
+  const Held& c = registers_[instruction.operands[2]];
+  const Held& d = registers_[instruction.operands[3]];
+  const std::int64_t by_rows = a.is_by_rows | b.is_by_rows | c.is_by_rows | d.is_by_rows;
+  const std::int64_t varies = a.varies | b.varies | c.varies | d.varies | by_rows;
   std::byte* result =
       varies != 0 ? destination(instruction, place) : granule_of(instruction.result);
-  if (varies != 0) {
-    instruction.loop(result, a, b, c, count_);
+  if (by_rows != 0) {
+    compute_by_rows(instruction, result, place.tile);
   } else {
-    // A loop reads a uniform operand's first vectors again and again, and the result may be
-    // replacing them. So it walks through this one granule as if it varied.
-    instruction.loop(result, {a.data, 1}, {b.data, 1}, {c.data, 1}, granule);
+    instruction.loop(result, a, b, c, d, varies != 0 ? count_ : 1);
   }
-  registers_[instruction.result] = {result, varies};
+  registers_[instruction.result] = {{result, varies}};
+}
+
+void Machine::compute_by_rows(const Instruction& instruction, std::byte* result, Tile tile) const {
+  std::array<Held, 4> operands;
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    Held& operand = operands[i] = registers_[instruction.operands[i]];
+    if (operand.is_by_rows == 0)
+      operand.row_bytes = operand.varies * tile.columns * instruction.widths[i];
+  }
+  auto& [a, b, c, d] = operands;
+  for (std::int64_t row = 0; row < tile.rows; ++row) {
+    instruction.loop(result + row * tile.columns * width_of(instruction.type), a, b, c, d,
+                     tile.columns);
+    if (row + 1 == tile.rows) return;
+    a.data += a.row_bytes;
+    b.data += b.row_bytes;
+    c.data += c.row_bytes;
+    d.data += d.row_bytes;
+  }
+}
+
+void Machine::load_by_rows(const Instruction& instruction, const Window& window, Tile tile) {
+  const std::int64_t width = width_of(instruction.type);
+  if (window.column_stride == 1) {
+    registers_[instruction.result] = {{window.address, 1}, 1, window.row_stride * width};
+    return;
+  }
+  // A granule for each row, at the very end of the register, so that a loop which writes to this
+  // register reaches each one only after it has been read.
+  std::byte* granules =
+      tile_of(instruction.result) + (tile.size() + granule - tile.rows * granule) * width;
+  for (std::int64_t row = 0; row < tile.rows; ++row) {
+    instruction.transfers->spread(granules + row * granule * width,
+                                  window.address + row * window.row_stride * width);
+  }
+  registers_[instruction.result] = {{granules, 0}, 1, granule * width};
 }
 
 inline void Machine::load(const Instruction& instruction, const Window& window, Tile tile) {
-  Operand& result = registers_[instruction.result];
+  Held& result = registers_[instruction.result];
   if (window.is_uniform()) {
     instruction.transfers->spread(granule_of(instruction.result), window.address);
-    result = {granule_of(instruction.result), 0};
+    result = {{granule_of(instruction.result), 0}};
     return;
   }
   if (instruction.access.is_plain() && window.is_packed(tile)) {
@@ -79,12 +115,16 @@ inline void Machine::load(const Instruction& instruction, const Window& window, 
     const std::int64_t room =
         static_cast<std::byte*>(storage.handle()) + storage.bytes() - window.address;
     if (round_up(count_, granule) * width_of(instruction.type) <= room) {
-      result = {window.address, 1};
+      result = {{window.address, 1}};
       return;
     }
   }
+  if (instruction.loads_by_rows(window, tile)) {
+    load_by_rows(instruction, window, tile);
+    return;
+  }
   instruction.transfers->pack(tile_of(instruction.result), window, tile);
-  result = {tile_of(instruction.result), 1};
+  result = {{tile_of(instruction.result), 1}};
 }
 
 void Machine::gather(const Instruction& instruction, const Place& place) {
@@ -107,22 +147,27 @@ void Machine::gather(const Instruction& instruction, const Place& place) {
       result, window, place.tile, reinterpret_cast<const std::int64_t*>(indices.data), extent,
       stride);
   if (bad != nullptr) fail_on_index(*bad, extent);
-  registers_[instruction.result] = {result, 1};
+  registers_[instruction.result] = {{result, 1}};
 }
 
 inline void Machine::store(const Instruction& instruction, const Place& place) {
-  const Window window = window_at(array_of(instruction), instruction.access, place);
-  const Operand& value = registers_[instruction.operands[0]];
-  if (value.data == window.address) return;
-  if (value.varies != 0) {
-    instruction.transfers->unpack(window, value.data, place.tile);
-  } else if (instruction.access.is_plain() && window.is_packed(place.tile) &&
-             count_ % granule == 0) {
-    instruction.loop(window.address, value, value, value, count_);
-  } else {
-    std::byte* spare = tile_of(first_temporary_ + code_.temporaries);
-    instruction.loop(spare, value, value, value, count_);
-    instruction.transfers->unpack(window, spare, place.tile);
+  Window window = window_at(array_of(instruction), instruction.access, place);
+  const Operand& first = registers_[instruction.operands[0]];
+  if (first.data == window.address) return;
+  const std::int64_t parts = instruction.access.parts;
+  if (instruction.access.format >= Format::bits32 && count_ % granule == 0 &&
+      window.column_stride == parts &&
+      (place.tile.rows == 1 || window.row_stride == parts * place.tile.columns)) {
+    instruction.loop(window.address, first, registers_[instruction.operands[1]], first, first,
+                     count_);
+    return;
+  }
+  std::byte* spare = tile_of(first_temporary_ + code_.temporaries);
+  for (std::int64_t part = 0; part < parts; ++part) {
+    const Operand& value = registers_[instruction.operands[part]];
+    instruction.transfers->unpack(window, expand(value, width_of(instruction.type), spare),
+                                  place.tile);
+    window.address += width_of(instruction.access.format);
   }
 }
 
@@ -146,7 +191,7 @@ void Machine::run(const Place& place) {
         instruction.transfers->number(tile_of(instruction.result),
                                       offset_at(array_of(instruction), place),
                                       strides_of(array_of(instruction), {}, place), place.tile);
-        registers_[instruction.result] = {tile_of(instruction.result), 1};
+        registers_[instruction.result] = {{tile_of(instruction.result), 1}};
         break;
       case Action::gather: gather(instruction, place); break;
       case Action::store: store(instruction, place); break;
@@ -161,11 +206,14 @@ void Machine::run(const Place& place) {
   }
 }
 
-const std::byte* Machine::result(std::size_t position, std::int64_t width, std::byte* spare) const {
-  const Operand& value = registers_[code_.results[position]];
+const std::byte* Machine::expand(const Operand& value, std::int64_t width, std::byte* spare) const {
   if (value.varies != 0 || count_ <= granule) return value.data;
   for (std::int64_t i = 0; i < count_; i += granule) {
-    std::memcpy(spare + i * width, value.data, static_cast<std::size_t>(granule * width));
+    if (width == 8) {
+      std::memcpy(spare + i * 8, value.data, granule * 8);
+    } else {
+      std::memcpy(spare + i * 4, value.data, granule * 4);
+    }
   }
   return spare;
 }

@@ -23,16 +23,23 @@ class Machine {
 
   /// The data must be readable up to a whole granule.
   void set_input(std::size_t input, const std::byte* data) {
-    registers_[code_.first_input() + input] = {data, 1};
+    registers_[code_.first_input() + input] = {{data, 1}};
   }
 
   /// Throws the code's faults.
   void run(const Place& place);
 
   /// A result of the last run, with a value for each element of the tile.
-  const std::byte* result(std::size_t position, std::int64_t width, std::byte* spare) const;
+  const std::byte* result(std::size_t position, std::int64_t width, std::byte* spare) const {
+    return expand(registers_[code_.results[position]], width, spare);
+  }
 
  private:
+  struct Held : Operand {
+    std::int64_t is_by_rows = 0;  // 1 if the rows are not packed; `varies` then speaks of one row.
+    std::int64_t row_bytes = 0;
+  };
+
   std::byte* granule_of(Register name) const { return homes_ + (name - first_temporary_) * pitch_; }
   std::byte* tile_of(Register name) const { return granule_of(name) + sizeof(Granule); }
   const ArrayArgument& array_of(const Instruction& instruction) const {
@@ -41,6 +48,9 @@ class Machine {
 
   std::byte* destination(const Instruction& instruction, const Place& place) const;
   void compute(const Instruction& instruction, const Place& place);
+  void compute_by_rows(const Instruction& instruction, std::byte* result, Tile tile) const;
+  void load_by_rows(const Instruction& instruction, const Window& window, Tile tile);
+  const std::byte* expand(const Operand& value, std::int64_t width, std::byte* spare) const;
   void load(const Instruction& instruction, const Window& window, Tile tile);
   void gather(const Instruction& instruction, const Place& place);
   void store(const Instruction& instruction, const Place& place);
@@ -50,7 +60,7 @@ class Machine {
   const Launch& launch_;
   Register first_temporary_;
   std::int64_t pitch_;
-  Operand* registers_;
+  Held* registers_;
   std::byte* homes_;  // For each temporary and one spare: a granule, then a tile.
   std::int64_t count_ = 0;
 };

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <fstream>
 
+#include "backend/settings.hpp"
 #include "core/text.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/parallel.hpp"
@@ -100,6 +101,8 @@ class CpuBackend final : public Backend {
 };
 
 std::unique_ptr<Backend> open_device(Device device) {
+  if (const std::string_view limit = environment("TRINE_CPU_LIMIT"); !limit.empty())
+    limit_instruction_set(limit);
   // Like the back end, it is never destroyed.
   static auto* const memory = new HostMemory;
   return std::make_unique<CpuBackend>(device, *memory);

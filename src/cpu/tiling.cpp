@@ -45,8 +45,11 @@ double cost_per_element(const Code& code, const Launch& launch, const Tiling& ti
     if (instruction.action == Action::number) {
       cost += 3.0 * static_cast<double>(tile.rows);
     } else {
-      cost += copying_cost(window, tile) +
-              scattering_cost(window, tile, width_of(access.format) * access.parts);
+      const double copying = copying_cost(window, tile);
+      cost += instruction.loads_by_rows(window, tile)
+                  ? std::min(copying, 12.0 * static_cast<double>(tile.rows))
+                  : copying;
+      cost += scattering_cost(window, tile, width_of(access.format) * access.parts);
     }
     // A gather whose index is the same all over the tile is a plain load.
     if (instruction.action == Action::gather && window.column_stride != 0 && tile.rows > 1)

@@ -1,4 +1,8 @@
-// The loops of elementary functions, from SLEEF.
+// The loops of elementary functions, from SLEEF. exp and log, the commonest, have shorter
+// code of their own for ordinary arguments.
+#include <limits>
+#include <numbers>
+
 #include "cpu/loops/targets.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -11,7 +15,7 @@
 // log1p and fmod are left to the scalar language, as SLEEF's fail for the largest arguments.
 // clang-format off
 #define TRINE_SLEEF_UNARY(X)                                                                    \
-  X(exp, u10) X(exp2, u10) X(expm1, u10) X(log, u35) X(log2, u35) X(log10, u10) X(sin, u35)     \
+  X(exp2, u10) X(expm1, u10) X(log2, u35) X(log10, u10) X(sin, u35)     \
   X(cos, u35) X(tan, u35) X(asin, u35) X(acos, u35) X(atan, u35) X(tanh, u35) X(atanh, u10)     \
   X(cbrt, u35) X(erfc, u15)
 #define TRINE_SLEEF_BINARY(X) X(atan2, u35) X(hypot, u05) X(pow, u10)
@@ -50,6 +54,8 @@ extern "C" {
 #define TRINE_DECLARE_BINARY(name, bound)           \
   Floats TRINE_FLOATS(name, bound)(Floats, Floats); \
   Doubles TRINE_DOUBLES(name, bound)(Doubles, Doubles);
+TRINE_DECLARE_UNARY(exp, u10)
+TRINE_DECLARE_UNARY(log, u35)
 TRINE_SLEEF_UNARY(TRINE_DECLARE_UNARY)
 TRINE_SLEEF_BINARY(TRINE_DECLARE_BINARY)
 }
@@ -62,6 +68,84 @@ TRINE_VECTOR_FUNCTION(Unary, A{Function(a.raw)});
 template <auto Function>
 TRINE_VECTOR_FUNCTION(Binary, A{Function(a.raw, b.raw)});
 
+template <class T>
+struct Facts {
+  static constexpr bool is_double = sizeof(T) == 8;
+  static constexpr int fraction_bits = std::numeric_limits<T>::digits - 1;
+  // log(2) in two parts. A product of the first with an exponent is exact.
+  static constexpr T ln2_high = is_double ? 0x1.62e42fefp-1 : 0x1.62e4p-1;
+  static constexpr T ln2_low = is_double ? 0x1.473de6af278edp-34 : 0x1.7f7d1cf79abcap-20;
+  // Adding it rounds to a whole number, which the sum's low bits then hold.
+  static constexpr T shifter = T{1.5} * (std::int64_t{1} << fraction_bits);
+};
+
+// The sum of coefficient(k) x^(k - First) for k from First to Last.
+template <auto Coefficient, int First, int Last, class D, class V>
+HWY_INLINE V series(D d, V x) {
+  constexpr auto coefficient = static_cast<hn::TFromD<D>>(Coefficient(First));
+  if constexpr (First == Last) {
+    return hn::Set(d, coefficient);
+  } else {
+    return hn::MulAdd(series<Coefficient, First + 1, Last>(d, x), x, hn::Set(d, coefficient));
+  }
+}
+
+constexpr double exp_term(int k) { return k == 0 ? 1 : exp_term(k - 1) / k; }
+constexpr double atanh_term(int k) { return 2.0 / (2 * k + 1); }
+
+// Cody and Waite's reduction to |r| <= log(2) / 2, and a Taylor series that is cut off below a
+// tenth of an ulp. Within 1.5 ulp.
+template <auto General, class D, class V>
+HWY_INLINE V exponential(D d, V x) {
+  using F = Facts<hn::TFromD<D>>;
+  const hn::RebindToUnsigned<D> bits;
+  const V shifted =
+      hn::MulAdd(x, hn::Set(d, std::numbers::log2e_v<hn::TFromD<D>>), hn::Set(d, F::shifter));
+  const V n = hn::Sub(shifted, hn::Set(d, F::shifter));
+  const V r =
+      hn::NegMulAdd(n, hn::Set(d, F::ln2_low), hn::NegMulAdd(n, hn::Set(d, F::ln2_high), x));
+  const auto fraction = hn::BitCast(bits, series<exp_term, 0, F::is_double ? 13 : 7>(d, r));
+  const V result = hn::BitCast(
+      d, hn::Add(fraction, hn::ShiftLeft<F::fraction_bits>(hn::BitCast(bits, shifted))));
+  const auto is_normal = hn::Lt(hn::Abs(x), hn::Set(d, F::is_double ? 708 : 87));
+  if (HWY_LIKELY(hn::AllTrue(d, is_normal))) return result;
+  // Masked scores make these common.
+  const auto vanishes = hn::Lt(x, hn::Set(d, F::is_double ? -746 : -104));
+  if (hn::AllTrue(d, hn::Or(is_normal, vanishes))) return hn::IfThenElseZero(is_normal, result);
+  return hn::IfThenElse(is_normal, result, V{General(x.raw)});
+}
+
+// For x = 2^e (1 + f) with 1 + f within a factor of sqrt(2) of 1, log(1 + f) is 2 atanh(s) with
+// s = f / (2 + f), whose first term 2 s is f - s f. Within 1.5 ulp.
+template <auto General, class D, class V>
+HWY_INLINE V logarithm(D d, V x) {
+  using T = hn::TFromD<D>;
+  using F = Facts<T>;
+  const hn::RebindToUnsigned<D> bits;
+  const auto bits_of = [&](T value) HWY_ATTR { return hn::BitCast(bits, hn::Set(d, value)); };
+  const auto lowest = bits_of(std::numbers::sqrt2_v<T> / 2);
+  const auto moved = hn::Add(hn::BitCast(bits, x), hn::Sub(bits_of(1), lowest));
+  const V biased =
+      hn::BitCast(d, hn::Add(hn::ShiftRight<F::fraction_bits>(moved), bits_of(F::shifter)));
+  const V e = hn::Sub(biased, hn::Set(d, F::shifter + (std::numeric_limits<T>::max_exponent - 1)));
+  const auto fraction = hn::And(moved, hn::Set(bits, hwy::MantissaMask<T>()));
+  const V f = hn::Sub(hn::BitCast(d, hn::Add(fraction, lowest)), hn::Set(d, 1));
+  const V s = hn::Div(f, hn::Add(f, hn::Set(d, 2)));
+  const V z = hn::Mul(s, s);
+  const V tail = hn::MulSub(z, series<atanh_term, 1, F::is_double ? 10 : 4>(d, z), f);
+  const V small = hn::MulAdd(s, tail, hn::Mul(e, hn::Set(d, F::ln2_low)));
+  const V result = hn::MulAdd(e, hn::Set(d, F::ln2_high), hn::Add(small, f));
+  const auto is_normal = hn::And(hn::Ge(x, hn::Set(d, std::numeric_limits<T>::min())),
+                                 hn::Le(x, hn::Set(d, std::numeric_limits<T>::max())));
+  if (HWY_LIKELY(hn::AllTrue(d, is_normal))) return result;
+  return hn::IfThenElse(is_normal, result, V{General(x.raw)});
+}
+
+template <auto General>
+TRINE_VECTOR_FUNCTION(Exp, exponential<General>(d, a));
+template <auto General>
+TRINE_VECTOR_FUNCTION(Log, logarithm<General>(d, a));
+
 Loop elementary(scalar::Opcode opcode, [[maybe_unused]] bool is_double) {
   switch (opcode) {
 #ifdef TRINE_FLOATS
@@ -71,6 +155,8 @@ Loop elementary(scalar::Opcode opcode, [[maybe_unused]] bool is_double) {
                      : apply<Arity<TRINE_FLOATS(name, bound)>, float>;
 #define TRINE_UNARY_CASE(name, bound) TRINE_CASE(Unary, name, bound)
 #define TRINE_BINARY_CASE(name, bound) TRINE_CASE(Binary, name, bound)
+    TRINE_CASE(Exp, exp, u10)
+    TRINE_CASE(Log, log, u35)
     TRINE_SLEEF_UNARY(TRINE_UNARY_CASE)
     TRINE_SLEEF_BINARY(TRINE_BINARY_CASE)
 #endif

@@ -52,15 +52,15 @@ auto visit_type(scalar::Type type, Visitor visit) {
 template <class T>
 using Wrapping = std::conditional_t<std::is_integral_v<T>, hwy::MakeUnsigned<T>, T>;
 
-// Declares a function object on vectors a, b and c. D is the tag of its result.
+// Declares a function object on vectors a, b, c and e. d is the tag of its result.
 #undef TRINE_VECTOR_FUNCTION
-#define TRINE_VECTOR_FUNCTION(Name, ...)                                                   \
-  struct Name {                                                                            \
-    template <class D, class A, class B = int, class C = int>                              \
-    HWY_INLINE hn::Vec<D> operator()([[maybe_unused]] D d, A a, [[maybe_unused]] B b = {}, \
-                                     [[maybe_unused]] C c = {}) const {                    \
-      return __VA_ARGS__;                                                                  \
-    }                                                                                      \
+#define TRINE_VECTOR_FUNCTION(Name, ...)                                                           \
+  struct Name {                                                                                    \
+    template <class D, class A, class B = int, class C = int, class E = int>                       \
+    HWY_INLINE hn::Vec<D> operator()([[maybe_unused]] D d, A a, [[maybe_unused]] B b = {},         \
+                                     [[maybe_unused]] C c = {}, [[maybe_unused]] E e = {}) const { \
+      return __VA_ARGS__;                                                                          \
+    }                                                                                              \
   }
 
 TRINE_VECTOR_FUNCTION(Add, hn::Add(a, b));
@@ -101,27 +101,30 @@ class Reader {
 
 /// The Loop that applies a function object. The loads of operands that it ignores are optimised
 /// away, and are harmless where they are not.
-template <class Function, class Result, class A = Result, class B = A, class C = B>
+template <class Function, class Result, class A = Result, class B = A>
 void apply(std::byte* result, const Operand& a, const Operand& b, const Operand& c,
-           std::int64_t count) {
+           const Operand& e, std::int64_t count) {
   using D = Tag<std::conditional_t<(sizeof(A) > sizeof(Result)), A, Result>>;
   constexpr auto length = static_cast<std::int64_t>(hn::MaxLanes(D()));
   constexpr std::int64_t step = std::min(2 * length, granule);
   const hn::Rebind<Result, D> d;
   Reader<A, D> first(a);
   Reader<B, D> second(b);
-  Reader<C, D> third(c);
+  Reader<B, D> third(c);
+  Reader<B, D> fourth(e);
   Result* out = elements<Result>(result);
   const Result* end = out + (count + granule - 1) / granule * granule;
   do {
-    hn::StoreU(Function()(d, first.at(0), second.at(0), third.at(0)), d, out);
+    hn::StoreU(Function()(d, first.at(0), second.at(0), third.at(0), fourth.at(0)), d, out);
     if constexpr (step > length) {
-      hn::StoreU(Function()(d, first.at(length), second.at(length), third.at(length)), d,
-                 out + length);
+      hn::StoreU(
+          Function()(d, first.at(length), second.at(length), third.at(length), fourth.at(length)),
+          d, out + length);
     }
     first.advance(step);
     second.advance(step);
     third.advance(step);
+    fourth.advance(step);
     out += step;
   } while (out != end);
 }

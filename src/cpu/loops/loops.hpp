@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 #include "scalar/op.hpp"
@@ -48,13 +49,34 @@ struct Operand {
 /// Such as "AVX2".
 std::string_view instruction_set();
 
+/// Keeps later calls of the find functions from choosing anything above "avx2" or "baseline".
+/// Throws ValueError for another name.
+void limit_instruction_set(std::string_view limit);
+
 /// One instruction on `count` elements, rounded up to whole granules. The result may replace an
-/// operand that is at least as wide.
+/// operand of the same width.
 using Loop = void (*)(std::byte* result, const Operand& a, const Operand& b, const Operand& c,
-                      std::int64_t count);
+                      const Operand& d, std::int64_t count);
 /// These are null where there is no accurate loop. `operand` is the first operand's type.
 Loop find_arithmetic(scalar::Opcode opcode, scalar::Type result, scalar::Type operand);
 Loop find_elementary(scalar::Opcode opcode, scalar::Type type);
+
+/// A step of a run, which combines the value so far with the next operand.
+enum class Arithmetic : std::uint8_t { add, subtract, subtract_from, multiply };
+/// The loop for two or three steps on floats, such as (a * b + c) - d, or null. It rounds after
+/// each step, and saves the stores and loads between them.
+Loop find_run(std::span<const Arithmetic> steps, scalar::Type type);
+
+/// Other loops on floats that stand for several instructions.
+enum class Compound : std::uint8_t {
+  sum_of_products,
+  difference_of_products,
+  horner,  ///< Two multiply_add by b.
+  if_less,
+  if_less_equal,
+  interleave,  ///< Writes complex numbers, so twice as many elements.
+};
+Loop find_compound(Compound kind, scalar::Type type);
 
 /// Whether one of the first `count` booleans is true.
 using AnyTrue = bool (*)(const std::byte* booleans, std::int64_t count);

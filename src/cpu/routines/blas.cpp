@@ -7,6 +7,18 @@
 
 #include "core/text.hpp"
 
+// trine's pool does the threading. Left alone, OpenBLAS starts a thread for each core as it is
+// loaded, and they spin for a while; the linker sends that call here instead.
+#ifdef TRINE_OWN_OPENBLAS
+extern "C" {
+extern int blas_cpu_number;
+int __wrap_blas_thread_init() {  // NOLINT(readability-identifier-naming)
+  blas_cpu_number = 1;
+  return 0;
+}
+}
+#endif
+
 namespace trine::detail::cpu {
 
 namespace {
@@ -70,8 +82,9 @@ void multiply(const Product& product) {
 }  // namespace
 
 Multiplier find_blas_multiplier(DType dtype) {
-  // trine's pool does the threading.
+#ifndef TRINE_OWN_OPENBLAS
   [[maybe_unused]] static const bool is_serial = (openblas_set_num_threads(1), true);
+#endif
   switch (dtype) {
     case float32: return multiply<float, cblas_sgemm, cblas_sgemv>;
     case float64: return multiply<double, cblas_dgemm, cblas_dgemv>;
