@@ -1,0 +1,86 @@
+// The assembler and the machine, on programs written by hand.
+#include "cpu/code.hpp"
+
+#include <gtest/gtest.h>
+
+#include <cstring>
+#include <numeric>
+#include <vector>
+
+#include "cpu/machine.hpp"
+
+namespace trine::detail::cpu {
+namespace {
+
+using scalar::Type;
+using scalar::Value;
+using scalar::Values;
+
+constexpr std::int64_t length = 400;
+
+// The first result, for an input that counts up from 0.
+template <class T>
+std::vector<T> run(const Source& source) {
+  std::vector<T> values(length);
+  std::iota(values.begin(), values.end(), T{0});
+  const Code code = assemble(source);
+  const Launch launch;
+  Scratch scratch;
+  Machine machine(code, launch, length, scratch);
+  machine.set_input(0, reinterpret_cast<const std::byte*>(values.data()));
+  machine.run({{.tile = {1, length}}});
+  std::memcpy(values.data(), machine.result(0, sizeof(T), nullptr), length * sizeof(T));
+  return values;
+}
+
+TEST(Code, RepeatedAndUnusedInstructionsAreDropped) {
+  Source source;
+  const Value x = source.emit(Action::input, Type::f32);
+  sqrt(x);
+  source.results = {opaque(x + 1) * bitcast(bitcast(x + 1, Type::u32), Type::f32)};
+  EXPECT_EQ(assemble(source).instructions.size(), 2);
+  EXPECT_EQ(run<float>(source)[6], 49);
+}
+
+TEST(Code, ALongRunNeedsOneRegister) {
+  Source source;
+  Value x = source.emit(Action::input, Type::f64);
+  for (int step = 1; step <= 200; ++step) x = x + step;
+  source.results = {x};
+  EXPECT_EQ(assemble(source).temporaries, 1);
+  EXPECT_EQ(run<double>(source).back(), length - 1 + 20100);
+}
+
+TEST(Code, AValueOutlivesTheLoopThatReadsIt) {
+  Source source;
+  const Value x = source.emit(Action::input, Type::i32);
+  const Value step = x * 3;
+  source.results = source.builder.loop(
+      {x.like(0), x.like(0)}, 1000, [&](const Values& state) { return state[1] < x; },
+      [&](const Values& state) {
+        return Values{(state[0] + step) ^ (state[1] - state[1]), state[1] + 1};
+      });
+  const std::vector<int> results = run<int>(source);
+  for (int i = 0; i < length; ++i) ASSERT_EQ(results[i], 3 * i * i);
+}
+
+TEST(Code, AValueFromASkippedBranchIsNotReused) {
+  Source source;
+  const Value x = source.emit(Action::input, Type::f32);
+  const Value chosen = source.builder.branch(x < 0, {x}, [&] { return Values{x * 2}; })[0];
+  source.results = {chosen + x * 2};
+  EXPECT_EQ(run<float>(source)[5], 15);
+}
+
+// 1 + 2^-12 squared needs 25 bits, so a fused multiply and add would give another answer.
+TEST(Code, ThreeStepsShareALoopAndRoundAfterEach) {
+  Source source;
+  const Value x = source.emit(Action::input, Type::f32);
+  const Value near_one = x * 0x1p-12 + 1;
+  source.results = {2 - (near_one * near_one - 1) * 0x1p24};
+  EXPECT_LE(assemble(source).instructions.size(), 3);
+  EXPECT_EQ(run<float>(source)[1], 2 - 8192);
+}
+
+}  // namespace
+}  // namespace trine::detail::cpu
