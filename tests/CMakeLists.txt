@@ -20,6 +20,8 @@ set(pass_webgpu TRINE_TEST_DEVICES=webgpu)
 set(pass_cuda_portable ${pass_cuda} TRINE_VENDOR=off)
 set(pass_webgpu_baseline ${pass_webgpu} TRINE_WEBGPU_PROFILE=baseline)
 set(folders_without_gpu internal/cpu)
+# These run once more, on the loops for processors without AVX2.
+set(folders_of_cpu_loops api/elementwise api/reductions api/routines internal/cpu)
 
 # One program for each folder. Those of api/ see what a user sees; those of internal/ see all.
 function(trine_add_tests folder library)
@@ -30,6 +32,12 @@ function(trine_add_tests folder library)
   target_compile_options(${name} PRIVATE ${optimisation})
   trine_use_precompiled(${name} trine_test_headers)
   add_test(NAME ${name} COMMAND ${name})
+
+  if(folder IN_LIST folders_of_cpu_loops AND NOT TRINE_SANITIZE)
+    add_test(NAME ${name}.cpu_baseline COMMAND ${name})
+    set_tests_properties(${name}.cpu_baseline PROPERTIES ENVIRONMENT
+                                                         "${pass_cpu};TRINE_CPU_LIMIT=baseline")
+  endif()
 
   set(own_passes cpu)
   if(NOT folder IN_LIST folders_without_gpu)

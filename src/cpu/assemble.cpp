@@ -187,6 +187,7 @@ class Assembler {
     }
     values_[id].position = code_.instructions.size();
     if (node.compound != nullptr) code_.formulas.emplace(values_[id].position, node.formula);
+    code_.loops += instruction.action == Action::compute ? 1 : 0;
     code_.cycles += cycles_of(instruction);
     code_.instructions.push_back(instruction);
   }

@@ -86,6 +86,7 @@ struct Code {
   std::vector<Instruction> instructions;
   std::vector<Granule> literals;
   std::vector<Instruction> constants;
+  std::int64_t loops = 0;  ///< The compute instructions.
   Register inputs = 0;
   Register temporaries = 0;
   std::vector<Register> results;

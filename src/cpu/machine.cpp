@@ -29,7 +29,8 @@ Machine::Machine(const Code& code, const Launch& launch, std::int64_t capacity, 
       first_temporary_(code.first_temporary()),
       pitch_(std::int64_t{sizeof(Granule)} + (round_up(capacity, granule) + granule) * code.width),
       registers_(scratch.take<Held>(first_temporary_ + code.temporaries)),
-      homes_(scratch.take((code.temporaries + 1) * pitch_)) {
+      homes_(scratch.take((code.temporaries + 1) * pitch_)),
+      prefetcher_(code.loops) {
   Held* next = registers_;
   for (const Granule& literal : code.literals) *next++ = {{literal.bytes.data(), 0}};
   auto* granules = scratch.take<Granule>(std::ssize(code.constants));
@@ -41,11 +42,21 @@ Machine::Machine(const Code& code, const Launch& launch, std::int64_t capacity, 
   }
 }
 
+inline void Machine::use_in_place(const Instruction& instruction, const std::byte* address) {
+  constexpr std::size_t likely_cached = std::size_t{8} << 20U;
+  if (code_.loops >= 3 && array_of(instruction).storage->bytes() > likely_cached) {
+    prefetcher_.note(address, count_ * width_of(instruction.type));
+  }
+}
+
 // The output array itself, if the whole granules that a loop writes lie within the tile.
-inline std::byte* Machine::destination(const Instruction& instruction, const Place& place) const {
+inline std::byte* Machine::destination(const Instruction& instruction, const Place& place) {
   if (instruction.is_stored && count_ % granule == 0) {
     const Window window = window_at(array_of(instruction), instruction.access, place);
-    if (window.is_packed(place.tile)) return window.address;
+    if (window.is_packed(place.tile)) {
+      use_in_place(instruction, window.address);
+      return window.address;
+    }
   }
   return tile_of(instruction.result);
 }
@@ -59,10 +70,14 @@ inline void Machine::compute(const Instruction& instruction, const Place& place)
   const std::int64_t varies = a.varies | b.varies | c.varies | d.varies | by_rows;
   std::byte* result =
       varies != 0 ? destination(instruction, place) : granule_of(instruction.result);
+  prefetcher_.step();
   if (by_rows != 0) {
     compute_by_rows(instruction, result, place.tile);
+  } else if (varies != 0) {
+    instruction.loop(result, a, b, c, d, count_);
   } else {
-    instruction.loop(result, a, b, c, d, varies != 0 ? count_ : 1);
+    // Read as uniform, an operand that the result replaces would be read again after it is written.
+    instruction.loop(result, {a.data, 1}, {b.data, 1}, {c.data, 1}, {d.data, 1}, granule);
   }
   registers_[instruction.result] = {{result, varies}};
 }
@@ -115,6 +130,7 @@ inline void Machine::load(const Instruction& instruction, const Window& window, 
     const std::int64_t room =
         static_cast<std::byte*>(storage.handle()) + storage.bytes() - window.address;
     if (round_up(count_, granule) * width_of(instruction.type) <= room) {
+      use_in_place(instruction, window.address);
       result = {{window.address, 1}};
       return;
     }
@@ -178,6 +194,7 @@ bool Machine::any_true(const Instruction& instruction) const {
 
 void Machine::run(const Place& place) {
   count_ = place.tile.size();
+  prefetcher_.begin_tile();
   const Instruction* first = code_.instructions.data();
   const Instruction* end = first + code_.instructions.size();
   for (const Instruction* next = first; next != end;) {

@@ -6,6 +6,7 @@
 
 #include "backend/plan.hpp"
 #include "cpu/code.hpp"
+#include "cpu/prefetcher.hpp"
 #include "cpu/scratch.hpp"
 #include "cpu/tiling.hpp"
 
@@ -46,7 +47,8 @@ class Machine {
     return launch_.arrays[instruction.access.slot];
   }
 
-  std::byte* destination(const Instruction& instruction, const Place& place) const;
+  std::byte* destination(const Instruction& instruction, const Place& place);
+  void use_in_place(const Instruction& instruction, const std::byte* address);
   void compute(const Instruction& instruction, const Place& place);
   void compute_by_rows(const Instruction& instruction, std::byte* result, Tile tile) const;
   void load_by_rows(const Instruction& instruction, const Window& window, Tile tile);
@@ -63,6 +65,7 @@ class Machine {
   Held* registers_;
   std::byte* homes_;  // For each temporary and one spare: a granule, then a tile.
   std::int64_t count_ = 0;
+  Prefetcher prefetcher_;
 };
 
 }  // namespace trine::detail::cpu

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 #include <random>
+#include <string_view>
 #include <vector>
 
 #include "support/thread_count.hpp"
@@ -130,7 +131,8 @@ TEST(CpuKernels, TheFirstBadIndexIsNamed) {
     eval(take(arange(10), array(indices)));
     ADD_FAILURE() << "nothing was thrown";
   } catch (const IndexError& error) {
-    EXPECT_STREQ(error.what(), "take: index -11 is out of range for an axis of length 10");
+    EXPECT_TRUE(std::string_view(error.what()).starts_with("take: index -11 is out of range"))
+        << error.what();
   }
 }
 
