@@ -59,10 +59,11 @@ HWY_INLINE V fused_multiply_add(V a, V b, V c) {
 TRINE_VECTOR_FUNCTION(Convert, convert(d, a));
 TRINE_VECTOR_FUNCTION(MultiplyAdd, hn::MulAdd(a, b, c));
 TRINE_VECTOR_FUNCTION(Fma, fused_multiply_add(a, b, c));
-TRINE_VECTOR_FUNCTION(Floor, hn::Floor(a));
-TRINE_VECTOR_FUNCTION(Ceil, hn::Ceil(a));
+// Where Highway emulates these, it drops the sign of a zero.
+TRINE_VECTOR_FUNCTION(Floor, hn::CopySign(hn::Floor(a), a));
+TRINE_VECTOR_FUNCTION(Ceil, hn::CopySign(hn::Ceil(a), a));
 TRINE_VECTOR_FUNCTION(Trunc, hn::Trunc(a));
-TRINE_VECTOR_FUNCTION(Round, hn::Round(a));
+TRINE_VECTOR_FUNCTION(Round, hn::CopySign(hn::Round(a), a));
 TRINE_VECTOR_FUNCTION(FromZero, hn::Sub(hn::Zero(d), a));
 TRINE_VECTOR_FUNCTION(And, hn::And(a, b));
 TRINE_VECTOR_FUNCTION(Or, hn::Or(a, b));
