@@ -13,6 +13,7 @@ NB_MODULE(_core, module) {
   add_reading(array);
   add_elementwise(module);
   add_importing(module);
+  add_dlpack(module);
   add_runtime(module);
   add_files(module);
   add_random(module);

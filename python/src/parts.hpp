@@ -26,6 +26,7 @@ void add_devices(nb::module_& module);
 ArrayClass add_array_class(nb::module_& module);
 void add_elementwise(nb::module_& module);
 void add_importing(nb::module_& module);
+void add_dlpack(nb::module_& module);
 void add_reading(ArrayClass& array);
 void add_runtime(nb::module_& module);
 void add_files(nb::module_& module);

@@ -108,6 +108,7 @@ from ._creation import (
     zeros,
     zeros_like,
 )
+from ._dlpack import from_dlpack
 from ._dtypes import (
     DType,
     bfloat16,
@@ -408,6 +409,7 @@ __all__ = [
     "floor",
     "floor_divide",
     "fma",
+    "from_dlpack",
     "frombuffer",
     "full",
     "full_like",

@@ -3,6 +3,7 @@ from types import ModuleType
 from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar, final, overload, type_check_only
 
 from . import (
+    _dlpack,
     _elementwise,
     _gathering,
     _importing,
@@ -73,6 +74,8 @@ class Array:
     astype = _importing.astype
     copy = _importing.copy
     to_device = _importing.to_device
+    __dlpack__ = _dlpack.dlpack
+    __dlpack_device__ = _dlpack.dlpack_device
     repeat = _manipulation.repeat
     dot = _products.dot
     all = _reductions.all
@@ -346,6 +349,9 @@ store: Callable[[str, object, Array], Array]
 from_list: Callable[[Sequence[Any], DType | None, Device | None], Array | None]
 from_bytes: Callable[[memoryview, DTypeLike, ShapeLike, DeviceLike | None], Array]
 copy_buffer: Callable[[memoryview, DType, DType | None, Device | None], Array]
+export_capsule: Callable[[Array, int | None, bool, bool], object]
+import_capsule: Callable[[object], Array]
+cuda_stream: Callable[[Device], int]
 borrow_buffer: Callable[[memoryview, DType], Array]
 load: Callable[[bytes, Mapping[str, object]], Array]
 load_table: Callable[[bytes, Mapping[str, object]], tuple[Array, list[str], list[str]]]

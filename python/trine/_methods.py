@@ -8,6 +8,7 @@ from typing import Any
 
 from . import (
     _core,
+    _dlpack,
     _elementwise,
     _gathering,
     _importing,
@@ -181,6 +182,9 @@ class _Members:
 
     def __deepcopy__(self: Any, memo: object, /) -> Array:
         return _importing.copy(self)
+
+    __dlpack__ = _dlpack.dlpack
+    __dlpack_device__ = _dlpack.dlpack_device
 
     def __reduce__(self: Any) -> tuple[Any, ...]:
         return _unpickle, (self.tobytes(), self.dtype.name, self.shape, str(self.device))

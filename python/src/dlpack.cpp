@@ -1,0 +1,92 @@
+// DLPack's capsules, both ways.
+#include <dlpack/dlpack.h>
+
+#include <cstdint>
+#include <optional>
+#include <type_traits>
+#include <utility>
+
+#include "bind.hpp"
+#include "trine/error.hpp"
+#include "trine/interop.hpp"
+
+namespace trine::python {
+
+namespace {
+
+template <class Managed>
+constexpr bool is_versioned = std::is_same_v<Managed, DLManagedTensorVersioned>;
+template <class Managed>
+constexpr const char* fresh_name = is_versioned<Managed> ? "dltensor_versioned" : "dltensor";
+template <class Managed>
+constexpr const char* used_name =
+    is_versioned<Managed> ? "used_dltensor_versioned" : "used_dltensor";
+
+// A consumer that takes the tensor renames the capsule, and calls the deleter itself.
+template <class Managed>
+nb::object to_capsule(Managed* managed) {
+  PyObject* capsule = PyCapsule_New(managed, fresh_name<Managed>, [](PyObject* self) {
+    if (PyCapsule_IsValid(self, fresh_name<Managed>) == 0) return;
+    auto* unused = static_cast<Managed*>(PyCapsule_GetPointer(self, fresh_name<Managed>));
+    unused->deleter(unused);
+  });
+  if (capsule == nullptr) managed->deleter(managed);
+  return checked(capsule);
+}
+
+// (array, the consumer's stream or None, whether versioned, whether the array is a private copy)
+nb::object export_capsule(Arguments call) {
+  Tensor x = convert<Tensor>(call[0]);
+  std::optional<CudaStream> stream;
+  if (!call[1].is_none()) stream = PyLong_AsVoidPtr(call[1].ptr());
+  if (PyErr_Occurred() != nullptr) nb::raise_python_error();
+  const bool is_copy = convert<bool>(call[3]);
+  ExportedMemory memory =
+      unlocked([&] { return is_copy ? export_writable(x, stream) : export_memory(x, stream); });
+  if (!convert<bool>(call[2])) return to_capsule(to_legacy_dlpack(std::move(memory)));
+  DLManagedTensorVersioned* managed = to_dlpack(std::move(memory));
+  if (is_copy) managed->flags |= DLPACK_FLAG_BITMASK_IS_COPIED;
+  return to_capsule(managed);
+}
+
+template <class Managed>
+nb::object from_capsule(PyObject* capsule) {
+  auto* managed = static_cast<Managed*>(PyCapsule_GetPointer(capsule, fresh_name<Managed>));
+  const Tensor x = from_dlpack(managed);
+  PyCapsule_SetName(capsule, used_name<Managed>);
+  ExportedMemory memory = export_memory(x);
+  // As a read-only tensor, so that a write to the array copies first.
+  if (!x.device().is_cpu()) return wrap(from_dlpack(to_dlpack(std::move(memory))));
+  Access access = Access::writable;
+  if constexpr (is_versioned<Managed>) {
+    if ((managed->flags & DLPACK_FLAG_BITMASK_READ_ONLY) != 0) access = Access::read_only;
+  }
+  const ForeignMemory lent{memory.data.get(), memory.dtype, memory.shape, memory.strides};
+  return wrap_borrowed(lent, to_capsule(to_dlpack(std::move(memory))), access);
+}
+
+nb::object import_capsule(Arguments call) {
+  PyObject* capsule = call[0].ptr();
+  if (PyCapsule_IsValid(capsule, fresh_name<DLManagedTensorVersioned>) != 0) {
+    return from_capsule<DLManagedTensorVersioned>(capsule);
+  }
+  if (PyCapsule_IsValid(capsule, fresh_name<DLManagedTensor>) != 0) {
+    return from_capsule<DLManagedTensor>(capsule);
+  }
+  refuse("an unused DLPack capsule", capsule);
+}
+
+nb::object stream_of(Arguments call) {
+  const auto device = convert<Device>(call[0]);
+  return checked(PyLong_FromVoidPtr(unlocked([&] { return cuda_stream(device); })));
+}
+
+}  // namespace
+
+void add_dlpack(nb::module_& module) {
+  define(module, "export_capsule", 4, export_capsule);
+  define(module, "import_capsule", 1, import_capsule);
+  define(module, "cuda_stream", 1, stream_of);
+}
+
+}  // namespace trine::python
