@@ -35,8 +35,6 @@ Tensor operator|(Operand a, Operand b) { return map(Op::bitwise_or, {&a, &b}); }
 Tensor operator^(Operand a, Operand b) { return map(Op::bitwise_xor, {&a, &b}); }
 Tensor operator<<(Operand a, Operand b) { return map(Op::bitwise_left_shift, {&a, &b}); }
 Tensor operator>>(Operand a, Operand b) { return map(Op::bitwise_right_shift, {&a, &b}); }
-Tensor operator&&(Operand a, Operand b) { return map(Op::logical_and, {&a, &b}); }
-Tensor operator||(Operand a, Operand b) { return map(Op::logical_or, {&a, &b}); }
 
 Tensor operator==(Operand a, Operand b) { return compare(Op::equal, a, b); }
 Tensor operator!=(Operand a, Operand b) { return compare(Op::not_equal, a, b); }

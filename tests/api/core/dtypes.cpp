@@ -129,6 +129,14 @@ TEST_P(Promotion, IntegersCompareExactly) {
   EXPECT_HOLDS(a == b, 4, {0, 0, 1, 0});
 }
 
+TEST_P(Promotion, LogicalOperatorsAreElementwise) {
+  const Tensor x = counting(3);
+  EXPECT_HOLDS(x > 0 && x < 2, 3, {0, 1, 0});
+  EXPECT_HOLDS(!x || x == 2, 3, {1, 0, 1});
+  EXPECT_HOLDS(true && x, 3, {0, 1, 1});
+  EXPECT_HOLDS(x || 0.5, 3, {1, 1, 1});
+}
+
 TEST_P(Promotion, SimplePowersMatchPow) {
   const Tensor x = array({-2.0F, 0.0F, 4.0F});
   EXPECT_HOLDS(pow(x, 2), 3, {4, 0, 16});
