@@ -59,9 +59,14 @@ class Evaluation {
 };
 
 void Evaluation::run(std::span<Node* const> targets, Destination destination) {
-  const Survey& found = survey(targets);
-  std::span<Task> tasks = schedule(destination);
-  for (Node* node : found.pending()) node->has_run = true;
+  std::span<Task> tasks;
+  if (targets.size() == 1 && targets[0]->is_pending() && Scheduler::stands_alone(*targets[0])) {
+    tasks = scheduler_->schedule_alone(*targets[0], destination);
+  } else {
+    const Survey& found = survey(targets);
+    tasks = schedule(destination);
+    for (Node* node : found.pending()) node->has_run = true;
+  }
   for (const Task& task : tasks) {
     for (const Task::Array& array : task.arrays) {
       if (array.node == nullptr) continue;

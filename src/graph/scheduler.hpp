@@ -46,6 +46,11 @@ class Scheduler {
   /// The tasks for the survey, in an order that can be run. They stay valid without the lock.
   std::span<Task> schedule(Destination destination = {});
 
+  /// Whether the node is one map of stored arrays, as most are in a program that reads often.
+  static bool stands_alone(const Node& node);
+  /// The one task of such a node, with no survey.
+  std::span<Task> schedule_alone(Node& node, Destination destination);
+
  private:
   /// A kernel being formed. Its space has no axis of length 1.
   struct Job {

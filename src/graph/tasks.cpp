@@ -20,6 +20,15 @@ void append_rows_first(Shape& to, const Shape& from, AxisSet reduced) {
   }
 }
 
+void reset(Task& task, Backend* backend) {
+  task.backend = backend;
+  task.plan.steps.clear();
+  task.arrays.clear();
+  task.launch.arrays.clear();
+  task.launch.constants.clear();
+  task.launch.extents.clear();
+}
+
 std::uint16_t add_step(Plan& plan, const Step& step) {
   plan.steps.push_back(step);
   return static_cast<std::uint16_t>(plan.steps.size() - 1);
@@ -99,13 +108,8 @@ void Scheduler::emit_instance(const Job& job, Task& task, Instance& instance) {
 }
 
 void Scheduler::emit(Job& job, Task& task) {
-  task.backend = job.backend;
-  task.plan.steps.clear();
-  task.arrays.clear();
+  reset(task, job.backend);
   Launch& launch = task.launch;
-  launch.arrays.clear();
-  launch.constants.clear();
-  launch.extents.clear();
   append_rows_first(launch.extents, job.space, job.reduced);
   launch.row_axes = job.space.size() - static_cast<std::size_t>(std::popcount(job.reduced));
 
@@ -117,6 +121,52 @@ void Scheduler::emit(Job& job, Task& task) {
   });
   for (const std::uint32_t id : job.computed) emit_instance(job, task, instances_[id]);
   launch.simplify();
+}
+
+bool Scheduler::stands_alone(const Node& node) {
+  constexpr std::size_t axes_that_surely_fit = 8;
+  const Recipe& recipe = node.recipe;
+  return !node.is_running && recipe.kind == StepKind::map &&
+         recipe.space.size() <= axes_that_surely_fit &&
+         std::ranges::all_of(recipe.inputs(), [](const Edge& edge) {
+           return edge.kind == Edge::Kind::constant ||
+                  (edge.node != nullptr && !edge.node->is_pending());
+         });
+}
+
+std::span<Task> Scheduler::schedule_alone(Node& node, Destination destination) {
+  if (tasks_.empty()) tasks_.resize(1);
+  Task& task = tasks_[0];
+  reset(task, node.backend);
+  Launch& launch = task.launch;
+  const Recipe& recipe = node.recipe;
+  const Strides numbering = contiguous_strides(recipe.space);
+  const auto add_access = [&](Step step, Task::Array array, const Strides& strides,
+                              std::int64_t offset) {
+    step.slot = static_cast<std::uint16_t>(task.arrays.size());
+    task.arrays.push_back(std::move(array));
+    launch.arrays.push_back({.offset = offset, .strides = strides});
+    return add_step(task.plan, step);
+  };
+  Step map{.dtype = recipe.dtype, .op = recipe.op};
+  for (const Edge& edge : recipe.inputs()) {
+    map.operands[map.operand_count++] =
+        edge.node == nullptr
+            ? add_constant(task, Level::element, edge.dtype, edge.constant)
+            : add_access({.kind = StepKind::load, .dtype = edge.dtype}, {edge.node},
+                         edge.is_contiguous ? numbering : edge.strides, edge.offset);
+  }
+  const BufferView* view = &node == destination.node ? destination.view : nullptr;
+  add_access({.kind = StepKind::store,
+              .dtype = recipe.dtype,
+              .operand_count = 1,
+              .operands = {add_step(task.plan, map)}},
+             {&node, Cut::requested}, view != nullptr ? view->strides : numbering,
+             view != nullptr ? view->offset : 0);
+  launch.extents = recipe.space;
+  launch.row_axes = recipe.space.size();
+  launch.simplify();
+  return {&task, 1};
 }
 
 }  // namespace trine::detail
