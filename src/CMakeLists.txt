@@ -30,6 +30,10 @@ endforeach()
 
 add_library(trine SHARED)
 add_library(trine::trine ALIAS trine)
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  # The library's calls to its own public functions are direct, which small arrays feel.
+  target_link_options(trine PRIVATE LINKER:-Bsymbolic-functions)
+endif()
 target_link_libraries(trine PRIVATE trine_internal)
 target_include_directories(trine PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(trine PUBLIC cxx_std_20)

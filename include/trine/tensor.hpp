@@ -95,15 +95,14 @@ class TRINE_API Tensor {
 
   /// The elements in row-major order, converted as by astype.
   template <ElementType T>
-  std::vector<T> to_vector() const {
-    if constexpr (dtype_of<T> == bool_) {
-      const std::vector<std::uint8_t> flags = astype(bool_).template to_vector<std::uint8_t>();
-      return std::vector<bool>(flags.begin(), flags.end());
-    } else {
-      std::vector<T> values(evaluate_for_reading(sizeof(T)));
-      copy_to(std::span<T>(values));
-      return values;
-    }
+  std::vector<T> to_vector() const& {
+    store();
+    return copy_to_vector<T>();
+  }
+  /// A temporary is evaluated straight into the vector.
+  template <ElementType T>
+  std::vector<T> to_vector() && {
+    return copy_to_vector<T>();
   }
   /// The elements' own bytes in row-major order.
   std::vector<std::byte> bytes() const;
@@ -148,7 +147,19 @@ class TRINE_API Tensor {
   friend struct detail::TensorAccess;
 
   void release() noexcept;
-  std::size_t evaluate_for_reading(std::size_t element_bytes) const;
+  void store() const;
+  std::size_t size_on_host(std::size_t element_bytes) const;
+  template <ElementType T>
+  std::vector<T> copy_to_vector() const {
+    if constexpr (dtype_of<T> == bool_) {
+      const std::vector<std::uint8_t> flags = astype(bool_).template to_vector<std::uint8_t>();
+      return std::vector<bool>(flags.begin(), flags.end());
+    } else {
+      std::vector<T> values(size_on_host(sizeof(T)));
+      copy_to(std::span<T>(values));
+      return values;
+    }
+  }
   void read_item(void* destination, DType dtype) const;
   void copy_row_major(void* destination, DType dtype, std::size_t count) const;
   detail::HostMemory begin_read(DType dtype, std::size_t ndim) const;

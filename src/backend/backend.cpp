@@ -68,7 +68,7 @@ std::shared_ptr<Kernel> Backend::kernel(const Plan& plan) {
 void throw_faults(std::uint32_t status, Device device) {
   if (status == 0) return;
   if ((status & static_cast<std::uint32_t>(scalar::Fault::index_out_of_range)) != 0) {
-    fail<IndexError>("take", "an index was out of range in earlier work on ", device,
+    fail<IndexError>("index", "an index was out of range in earlier work on ", device,
                      "; run it on the CPU to see which");
   }
   fail<ValueError>("pow", "an integer was raised to a negative integer power in earlier work on ",

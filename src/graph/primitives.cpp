@@ -1,5 +1,6 @@
 #include "graph/primitives.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <utility>
 #include <vector>
@@ -153,6 +154,24 @@ bool is_stored_and_own(const Tensor& x) {
   const Node& node = *TensorAccess::node(x);
   const Graph graph;
   return !node.is_pending() && !node.storage->borrowed();
+}
+
+bool try_lone_map_into(const Tensor& x, void* destination) {
+  Node& node = *TensorAccess::node(x);
+  const auto is_borrowed = [](const Edge& edge) {
+    return edge.node != nullptr && edge.node->storage->borrowed();
+  };
+  Graph graph;
+  if (!node.is_pending() || node.has_run || !Scheduler::stands_alone(node) ||
+      std::ranges::any_of(node.recipe.inputs(), is_borrowed)) {
+    return false;
+  }
+  node.has_run = true;
+  Storage block(destination, static_cast<std::size_t>(node.bytes()));
+  const std::shared_ptr<Storage> unowned(std::shared_ptr<void>(), &block);
+  const BufferView target{unowned, x.dtype(), {}, contiguous_strides(node.recipe.space)};
+  evaluate(graph, node, {&node, &target});
+  return true;
 }
 
 Tensor wrap(Backend& backend, BufferView memory, bool is_foreign) {

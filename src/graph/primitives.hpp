@@ -77,6 +77,10 @@ bool is_stored(const Tensor& x);
 /// Whether it has been, and its memory is not borrowed.
 bool is_stored_and_own(const Tensor& x);
 
+/// If a contiguous CPU tensor is one map of trine's own stored memory, and has not run yet,
+/// computes it into host memory, leaves it pending and returns true.
+bool try_lone_map_into(const Tensor& x, void* destination);
+
 /// A tensor over memory that no other node has. `is_foreign` tells that freeing the memory runs a
 /// user's code.
 Tensor wrap(Backend& backend, BufferView memory, bool is_foreign = false);

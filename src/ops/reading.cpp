@@ -28,11 +28,16 @@ void download(const Tensor& x, void* destination) {
                 destination, static_cast<std::size_t>(x.size()) * width);
 }
 
-// Whether x's bytes, as they lie, are the row-major elements of `dtype`. A bool's are not, since
-// any nonzero byte is true. A pending CPU tensor is better evaluated straight into place.
-bool is_plain_copy(const Tensor& x, DType dtype) {
-  return x.dtype() == dtype && dtype != bool_ && x.is_contiguous() &&
-         (!x.device().is_cpu() || is_stored_and_own(x));
+// Copies x if its bytes, as they lie, are the row-major elements of `dtype`. A bool's are not,
+// since any nonzero byte is true. A pending CPU tensor is better evaluated straight into place.
+bool try_plain_copy(const Tensor& x, DType dtype, void* destination) {
+  if (x.dtype() != dtype || dtype == bool_ || !x.is_contiguous()) return false;
+  if (x.device().is_cpu()) {
+    if (try_lone_map_into(x, destination)) return true;
+    if (!is_stored_and_own(x)) return false;
+  }
+  download(x, destination);
+  return true;
 }
 
 void check_access(std::string_view function, const Tensor& x, DType dtype, std::size_t ndim) {
@@ -61,10 +66,7 @@ void Tensor::copy_to(void* destination, DType dtype, const Strides& strides) con
     fail<ValueError>("copy_to", "with strides ", strides, ", elements of shape ", shape_,
                      " may share a place");
   }
-  if (detail::is_contiguous(shape_, strides) && is_plain_copy(*this, dtype)) {
-    download(*this, destination);
-    return;
-  }
+  if (detail::is_contiguous(shape_, strides) && try_plain_copy(*this, dtype, destination)) return;
   Tensor source = to(Device());
   if (overlaps_loan(*target.storage)) source = stored_copy(std::move(source));
   Primitive(Device(), shape_, dtype).add(source).map_into(Op::cast, target);
@@ -75,15 +77,14 @@ void Tensor::copy_row_major(void* destination, DType dtype, std::size_t count) c
     fail<ValueError>("copy_to", "shape ", shape_, " has ", size(),
                      " elements, but there is room for ", count);
   }
-  if (count > 0 && destination != nullptr && is_plain_copy(*this, dtype)) {
-    download(*this, destination);
-  } else {
+  if (count == 0 || destination == nullptr || !try_plain_copy(*this, dtype, destination)) {
     copy_to(destination, dtype, contiguous_strides(shape_));
   }
 }
 
-std::size_t Tensor::evaluate_for_reading(std::size_t element_bytes) const {
-  eval({this, 1});
+void Tensor::store() const { eval({this, 1}); }
+
+std::size_t Tensor::size_on_host(std::size_t element_bytes) const {
   // A broadcast view may have far more elements than any memory.
   const auto count = static_cast<std::size_t>(size());
   const std::size_t memory = backend_of(Device()).properties().memory_bytes;
@@ -95,7 +96,8 @@ std::size_t Tensor::evaluate_for_reading(std::size_t element_bytes) const {
 }
 
 std::vector<std::byte> Tensor::bytes() const {
-  const std::size_t count = evaluate_for_reading(itemsize(dtype_));
+  store();
+  const std::size_t count = size_on_host(itemsize(dtype_));
   std::vector<std::byte> result(count * itemsize(dtype_));
   copy_row_major(result.data(), dtype_, count);
   return result;

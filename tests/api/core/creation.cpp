@@ -150,6 +150,16 @@ TEST_P(Reading, CopyToConvertsAndFollowsStrides) {
   EXPECT_FAILS(ValueError, "null", x.copy_to(static_cast<float*>(nullptr), {3, 1}));
 }
 
+TEST_P(Reading, ATemporaryGoesStraightIntoTheVector) {
+  const Tensor x = counting({2, 3});
+  const Tensor y = permute_dims(x) + 1;
+  const std::vector<float> expected{1, 4, 2, 5, 3, 6};
+  const Stats cost = cost_of([&] { EXPECT_EQ(ravel(y).to_vector<float>(), expected); });
+  EXPECT_EQ(cost.bytes_allocated, device().is_cpu() ? 0 : 24);
+  EXPECT_EQ(Tensor(y).to_vector<float>(), expected);
+  EXPECT_EQ(cost_of([&] { EXPECT_EQ(y.to_vector<float>(), expected); }).launches, 0);
+}
+
 TEST_P(Reading, BytesRoundTripForEveryDtype) {
   for (const DType dtype : dtypes()) {
     const Tensor x = counting(5, dtype);
