@@ -19,3 +19,8 @@ endif()
 if(TRINE_SANITIZE)
   target_compile_definitions(trine_cpu PRIVATE TRINE_WITHOUT_AVX512)
 endif()
+# ./dev's sanitizer builds are not optimised, and ASan's runs every test, large ones included.
+if(TRINE_SANITIZE MATCHES address)
+  file(GLOB loops cpu/loops/*.cpp)
+  set_source_files_properties(${loops} PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
+endif()

@@ -51,7 +51,7 @@ def find_compiler() -> str:
 def settings(packages: Environment, sanitizer: str | None) -> list[str]:
     values = {
         "CMAKE_BUILD_TYPE": "Release",
-        "CMAKE_CXX_FLAGS_RELEASE": "-O1" if sanitizer else "-O2",
+        "CMAKE_CXX_FLAGS_RELEASE": "-O0" if sanitizer else "-O2",
         "CMAKE_CXX_COMPILER": find_compiler(),
         "CMAKE_CXX_COMPILER_LAUNCHER": packages.tool("ccache"),
         "CMAKE_PREFIX_PATH": packages.prefix,
