@@ -38,7 +38,7 @@ nb::object to_capsule(Managed* managed) {
 nb::object export_capsule(Arguments call) {
   Tensor x = convert<Tensor>(call[0]);
   std::optional<CudaStream> stream;
-  if (!call[1].is_none()) stream = PyLong_AsVoidPtr(call[1].ptr());
+  if (call[1] != Py_None) stream = PyLong_AsVoidPtr(call[1]);
   if (PyErr_Occurred() != nullptr) nb::raise_python_error();
   const bool is_copy = convert<bool>(call[3]);
   ExportedMemory memory =
@@ -66,7 +66,7 @@ nb::object from_capsule(PyObject* capsule) {
 }
 
 nb::object import_capsule(Arguments call) {
-  PyObject* capsule = call[0].ptr();
+  PyObject* capsule = call[0];
   if (PyCapsule_IsValid(capsule, fresh_name<DLManagedTensorVersioned>) != 0) {
     return from_capsule<DLManagedTensorVersioned>(capsule);
   }
