@@ -168,8 +168,8 @@ bool try_lone_map_into(const Tensor& x, void* destination) {
   }
   node.has_run = true;
   Storage block(destination, static_cast<std::size_t>(node.bytes()));
-  const std::shared_ptr<Storage> unowned(std::shared_ptr<void>(), &block);
-  const BufferView target{unowned, x.dtype(), {}, contiguous_strides(node.recipe.space)};
+  BufferView target;
+  target.storage = {std::shared_ptr<void>(), &block};  // Owns nothing, so allocates nothing.
   evaluate(graph, node, {&node, &target});
   return true;
 }

@@ -48,7 +48,7 @@ class Scheduler {
 
   /// Whether the node is one map of stored arrays, as most are in a program that reads often.
   static bool stands_alone(const Node& node);
-  /// The one task of such a node, with no survey.
+  /// The one task of such a node, with no survey. A destination with no strides is packed.
   std::span<Task> schedule_alone(Node& node, Destination destination);
 
  private:

@@ -134,38 +134,70 @@ bool Scheduler::stands_alone(const Node& node) {
          });
 }
 
+// Everything is filled in where it lies: copying a struct that was just written field by field
+// stalls the processor, and that was a sixth of the time of an op on 16 elements.
 std::span<Task> Scheduler::schedule_alone(Node& node, Destination destination) {
   if (tasks_.empty()) tasks_.resize(1);
   Task& task = tasks_[0];
   reset(task, node.backend);
   Launch& launch = task.launch;
   const Recipe& recipe = node.recipe;
-  const Strides numbering = contiguous_strides(recipe.space);
-  const auto add_access = [&](Step step, Task::Array array, const Strides& strides,
+  const BufferView* view = &node == destination.node ? destination.view : nullptr;
+  const bool is_output_packed = view == nullptr || view->strides.empty();
+  const bool is_flat = is_output_packed && node.size > 1 &&
+                       std::ranges::all_of(recipe.inputs(), [](const Edge& edge) {
+                         return edge.node == nullptr || edge.is_contiguous;
+                       });
+  // `strides` is null for a packed array.
+  const auto add_access = [&](Step& step, Node* array, const Strides* strides,
                               std::int64_t offset) {
     step.slot = static_cast<std::uint16_t>(task.arrays.size());
-    task.arrays.push_back(std::move(array));
-    launch.arrays.push_back({.offset = offset, .strides = strides});
-    return add_step(task.plan, step);
+    task.arrays.emplace_back().node = array;
+    ArrayArgument& argument = launch.arrays.emplace_back();
+    argument.offset = offset;
+    if (is_flat) {
+      argument.strides.push_back(1);
+    } else {
+      argument.strides = strides != nullptr ? *strides : contiguous_strides(recipe.space);
+    }
   };
-  Step map{.dtype = recipe.dtype, .op = recipe.op};
-  for (const Edge& edge : recipe.inputs()) {
-    map.operands[map.operand_count++] =
-        edge.node == nullptr
-            ? add_constant(task, Level::element, edge.dtype, edge.constant)
-            : add_access({.kind = StepKind::load, .dtype = edge.dtype}, {edge.node},
-                         edge.is_contiguous ? numbering : edge.strides, edge.offset);
+  std::vector<Step>& steps = task.plan.steps;
+  const std::uint16_t count = recipe.input_count;
+  steps.resize(count + 2U);
+  Step& map = steps[count];
+  map.dtype = recipe.dtype;
+  map.op = recipe.op;
+  map.operand_count = recipe.input_count;
+  for (std::uint16_t slot = 0; slot < count; ++slot) {
+    const Edge& edge = recipe.edges[slot];
+    Step& step = steps[slot];
+    map.operands[slot] = slot;
+    step.dtype = edge.dtype;
+    step.kind = edge.node != nullptr ? StepKind::load : StepKind::constant;
+    if (edge.node != nullptr) {
+      add_access(step, edge.node, edge.is_contiguous ? nullptr : &edge.strides, edge.offset);
+    } else {
+      step.slot = static_cast<std::uint16_t>(launch.constants.size());
+      launch.constants.push_back(edge.constant);
+    }
   }
-  const BufferView* view = &node == destination.node ? destination.view : nullptr;
-  add_access({.kind = StepKind::store,
-              .dtype = recipe.dtype,
-              .operand_count = 1,
-              .operands = {add_step(task.plan, map)}},
-             {&node, Cut::requested}, view != nullptr ? view->strides : numbering,
+  Step& store = steps.back();
+  store.kind = StepKind::store;
+  store.dtype = recipe.dtype;
+  store.operand_count = 1;
+  store.operands[0] = count;
+  add_access(store, &node, is_output_packed ? nullptr : &view->strides,
              view != nullptr ? view->offset : 0);
-  launch.extents = recipe.space;
-  launch.row_axes = recipe.space.size();
-  launch.simplify();
+  task.arrays.back().cut = Cut::requested;
+
+  if (is_flat) {
+    launch.extents.push_back(node.size);
+    launch.row_axes = 1;
+  } else {
+    launch.extents = recipe.space;
+    launch.row_axes = recipe.space.size();
+    launch.simplify();
+  }
   return {&task, 1};
 }
 
