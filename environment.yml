@@ -34,6 +34,7 @@ dependencies:
   - eigen>=5
   - python=3.12
   - numpy>=2.3
+  - ml_dtypes
   # Linters, pinned since their verdicts change. clang-22 holds the headers that clang-tidy needs.
   - clang-format=22.1.0
   - clang-tools=22.1.0
