@@ -8,6 +8,10 @@ from ._importing import asarray
 from ._typing import ArrayLike, Axes, ShapeLike
 
 
+class _NewAxisError(ValueError, IndexError):
+    """A bad axis is a ValueError elsewhere, but the standard has expand_dims raise IndexError."""
+
+
 def reshape(
     x: ArrayLike, /, shape: ShapeLike, order: str = "C", *, copy: bool | None = None
 ) -> Array:
@@ -46,7 +50,10 @@ def squeeze(x: ArrayLike, /, axis: Axes = None) -> Array:
 
 def expand_dims(x: ArrayLike, /, axis: ShapeLike = 0) -> Array:
     """x with axes of length 1 at the given positions of the result."""
-    return ops.expand_dims(x, axis)
+    try:
+        return ops.expand_dims(x, axis)
+    except ValueError as error:
+        raise _NewAxisError(*error.args) from None
 
 
 def atleast_1d(x: ArrayLike, /) -> Array:

@@ -101,7 +101,7 @@ Complex tanh(const Complex& z) {
   const Value one = copysign(z.real.like(1), z.real);
   const Value real = sinh_x * opaque(sqrt(square + 1)) / divisor;
   const Value is_one = is_inf(z.real) | ((abs(z.real) > saturated) & is_finite(z.imag));
-  const Value vanishes = (z.imag == 0) | (is_inf(z.real) & !is_finite(z.imag));
+  const Value vanishes = (z.imag == 0) | is_inf(z.real);
   return {select(z.real == 0, z.real, select(is_one, one, real)),
           select(vanishes, copysign(z.real.like(0), z.imag), sine * cosine / divisor)};
 }

@@ -136,7 +136,8 @@ Element multiply(const Element& a, const Element& b) {
 
 Element divide(const Element& a, const Element& b) { return real_or_complex(std::divides(), a, b); }
 
-// Floats follow Python's divmod, so that the quotient agrees with the remainder.
+// Floats follow Python's divmod, so that the quotient agrees with the remainder. With an infinite
+// operand they follow the Array API standard instead, and give floor(a / b).
 Element floor_divide(const Element& a, const Element& b) {
   if (is_integer(a.dtype)) return {a.dtype, divide_integers(a.real, b.real).quotient};
   const Value rest = fmod(a.real, b.real);
@@ -145,7 +146,8 @@ Element floor_divide(const Element& a, const Element& b) {
   const Value below = floor(near_whole);
   const Value whole = select(near_whole - below > 0.5, below + 1, below);
   const Value ratio = a.real / b.real;
-  return {a.dtype, select(b.real == 0, ratio, copysign(whole, ratio))};
+  const Value is_ratio = (b.real == 0) | is_inf(a.real) | is_inf(b.real);
+  return {a.dtype, select(is_ratio, ratio, copysign(whole, ratio))};
 }
 
 Element remainder(const Element& a, const Element& b) {

@@ -31,6 +31,13 @@ def test_elementwise_functions(name: str) -> None:
         assert_same(getattr(tr, name)(*map(tr.asarray, operands)), ufunc(*operands), tolerance=8)
 
 
+def test_the_standard_decides_where_numpy_differs_from_it(device: str) -> None:
+    a = tr.asarray([np.inf, np.inf, 1, -1], "float32")
+    quotients = (a // tr.asarray([2, -2, -np.inf, np.inf], "float32")).tolist()
+    assert str(quotients) == "[inf, -inf, -0.0, -0.0]"
+    assert str(tr.tanh(tr.asarray(complex(np.inf, 2), "complex64")).item()) == "(1+0j)"
+
+
 def test_functions_that_numpy_lacks() -> None:
     v = np.array([-2.0, -0.5, 0.25, 3.0])
     x = tr.asarray(v)
@@ -152,7 +159,7 @@ def test_out(device: str) -> None:
         (TypeError, "tr.zeros(2.5)"), (TypeError, "tr.exp('a')"), (TypeError, "tr.Array()"),
         (TypeError, "tr.eval('a')"), (TypeError, "tr.put([1], 0, 1)"), (TypeError, "tr.arange(x)"),
         (TypeError, "tr.Array.__new__(tr.Array) + 1"), (TypeError, "tr.Array.__new__(tr.Array)[0]"),
-        (IndexError, "tr.take(x, [6])"),
+        (IndexError, "tr.take(x, [6])"), (IndexError, "tr.expand_dims(x, 3)"),
         (MemoryError, "tr.empty(2**55)"), (MemoryError, "tr.broadcast_to(x[0, 0], 2**55).tolist()"),
     ],
 )  # fmt: skip

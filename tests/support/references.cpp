@@ -149,6 +149,16 @@ Exact pow(Exact x, Exact y) {
 }
 
 // Whether a product of two parts overflows to infinity or NaN depends on contraction.
+Exact tanh(Exact x) {
+  const Exact result = std::tanh(x);
+  return std::isinf(x.real()) ? Exact(result.real(), std::copysign(Real{0}, x.imag())) : result;
+}
+
+Exact tan(Exact x) {
+  const Exact swapped = tanh({x.imag(), x.real()});
+  return {swapped.imag(), swapped.real()};
+}
+
 Real product_scale(Exact x, Exact y, Exact addend, DType dtype) {
   if (!is_complex(dtype)) return 0;
   const auto finite_size = [](Exact z) {

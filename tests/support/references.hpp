@@ -15,10 +15,10 @@ Real natively(const Function& function, Real x, Real y, DType dtype) {
   return function(static_cast<float>(x), static_cast<float>(y));
 }
 
-/// Python's float floor division, which NumPy follows.
+/// Python's float floor division, which NumPy follows, but for the Array API's infinities.
 template <class T>
 T floor_divide(T x, T y) {
-  if (y == 0) return x / y;
+  if (y == 0 || std::isinf(x) || std::isinf(y)) return x / y;
   const T rest = std::fmod(x, y);
   const T quotient = (x - rest) / y - static_cast<T>(rest != 0 && (rest < 0) != (y < 0));
   if (quotient == 0) return std::copysign(T{0}, x / y);
@@ -60,6 +60,9 @@ Exact exp2(Exact x);
 Exact expm1(Exact x);
 Exact log1p(Exact x);
 Exact pow(Exact x, Exact y);
+/// C99's, but at an infinite real part the zero has the imaginary part's sign, as in the Array API.
+Exact tanh(Exact x);
+Exact tan(Exact x);
 
 // The values of OpCase::scale.
 
