@@ -15,6 +15,11 @@ set_target_properties(trine_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_D
 set_source_files_properties(
   src/arrangements.cpp src/creation.cpp src/files.cpp src/numerics.cpp src/random.cpp
   src/reductions.cpp src/runtime.cpp src/searching.cpp src/views.cpp PROPERTIES COMPILE_OPTIONS -O1)
+if(TRINE_PRECOMPILE)
+  # Parsing these is two thirds of the time that a source takes.
+  target_precompile_headers(trine_python PRIVATE <nanobind/nanobind.h> <algorithm> <atomic> <complex>
+                            <functional> <memory> <optional> <span> <string> <variant> <vector>)
+endif()
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   # With a RUNPATH, a conda Python's own libraries would be out of reach of this module's.
   target_link_options(trine_python PRIVATE LINKER:--disable-new-dtags)

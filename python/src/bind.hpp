@@ -51,7 +51,7 @@ void bind_plain(nb::module_& module, const char* name, Result (*function)(Parame
   define(module, name, sizeof...(Parameters), [function](Arguments call) {
     const auto run = [&](auto&&... arguments) {
       const Unlocked scope;
-      return function(std::move(arguments)...);
+      return function(std::forward<decltype(arguments)>(arguments)...);
     };
     if constexpr (std::is_void_v<Result>) {
       with_converted<Parameters...>(call, 0, run);
@@ -70,7 +70,7 @@ void bind_view(nb::module_& module, const char* name, Result (*function)(Tensor,
     const Viewer viewer(call[0]);
     Result result = with_converted<Parameters...>(call, 1, [&](auto&&... arguments) {
       const Unlocked scope;
-      return function(viewer.value(), std::move(arguments)...);
+      return function(viewer.value(), std::forward<decltype(arguments)>(arguments)...);
     });
     return viewer.wrap(std::move(result), access);
   });
@@ -87,7 +87,9 @@ void bind_write(nb::module_& module, const char* name,
     Array& target = target_of(call[0]);
     Operand value = value_for(target, call[1]);
     with_converted<Parameters...>(call, 2, [&](auto&&... arguments) {
-      target.write([&](Tensor& x) { function(x, std::move(value), std::move(arguments)...); });
+      target.write([&](Tensor& x) {
+        function(x, std::move(value), std::forward<decltype(arguments)>(arguments)...);
+      });
     });
     return nb::none();
   });
