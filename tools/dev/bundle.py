@@ -8,6 +8,7 @@ from __future__ import annotations
 import argparse
 import re
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 from . import archive, build, python
@@ -69,15 +70,16 @@ def members(project: build.Build, programs: list[Path]) -> list[Member]:
     packages = project.environment
     libraries = packages.prefix / "lib"
 
-    def relocate(copy: Path) -> None:
+    def relocate(copy: Path, folder: str = "$ORIGIN") -> None:
         run(["strip", "--strip-unneeded", copy], capture=True)
-        run([packages.tool("patchelf"), "--force-rpath", "--set-rpath", "$ORIGIN", copy])
+        run([packages.tool("patchelf"), "--force-rpath", "--set-rpath", folder, copy])
 
     def binaries(folder: str, roots: list[Path]) -> list[Member]:
         # The environment's libraries already look beside themselves, and strip can break them.
         return [
             Member(f"{folder}/{name}", path, None if libraries in path.parents else relocate)
             for name, path in with_libraries(roots, packages).items()
+            if path not in modules
         ]
 
     modules = [python.module(project) for path in programs if path.name == python.TARGET]
@@ -94,6 +96,10 @@ def members(project: build.Build, programs: list[Path]) -> list[Member]:
             "bin", programs + peers + modules + [libraries / name for name in OPENED_LIBRARIES]
         ),
         *(Member(f"bin/{path.name}", path) for path in scripts),
+        *(
+            Member(f"python/trine/{path.name}", path, partial(relocate, folder="$ORIGIN/../../bin"))
+            for path in modules
+        ),
         *(python.sources() if modules else []),
         *binaries("graphics", [libraries / name for name in GRAPHICS_LIBRARIES]),
         *(Member(f"source/{path.relative_to(ROOT)}", path) for path in data),

@@ -102,11 +102,7 @@ case $command in
   test) run_tests "$@" ;;
   bench) exec trine_bench ${1:+"--benchmark_filter=$1"} "${@:2}" ;;
   demo) exec correlate "$@" ;;
-  python)
-    # The module lies in bin, beside the libraries that it loads.
-    ln -sf "$here"/bin/_core.*.so "$here/python/trine/"
-    PYTHONPATH=$here/python${PYTHONPATH:+:$PYTHONPATH} exec python3 "$@"
-    ;;
+  python) PYTHONPATH=$here/python${PYTHONPATH:+:$PYTHONPATH} exec python3 "$@" ;;
   exec) exec "$@" ;;
   -h | --help) usage 0 ;;
   *) usage 2 ;;
