@@ -115,7 +115,9 @@ nb::object call_with_options(const Row& row, Arguments given, PyObject* keywords
   for (PyObject* argument : given) arguments.append(nb::handle(argument));
   nb::dict options;
   for (std::size_t k = 0; keywords != nullptr && k < nb::len(keywords); ++k) {
-    options[nb::handle(PyTuple_GET_ITEM(keywords, k))] = nb::handle(given.data()[given.size() + k]);
+    // The keywords' values follow the positional arguments.
+    options[nb::handle(PyTuple_GET_ITEM(keywords, k))] =
+        nb::handle(*(given.data() + given.size() + k));
   }
   return from_package("_elementwise", "call_with_options")(row.name, row.arity, arguments, options);
 }

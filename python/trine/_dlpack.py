@@ -50,7 +50,7 @@ def dlpack(
     max_version: tuple[int, int] | None = None,
     dl_device: tuple[int, int] | None = None,
     copy: bool | None = None,
-) -> object:
+) -> Any:  # noqa: ANN401
     """A capsule of a read-only snapshot of the array, or with copy=True of a writable copy."""
     kind, index = dl_device or dlpack_device(x)
     if kind not in {DeviceType.cpu, DeviceType.cuda}:

@@ -103,7 +103,7 @@ struct Code {
   /// A rough cost of running it on a tile.
   double cycles_for(Tile tile) const {
     return 40 + 12.0 * static_cast<double>(instructions.size()) +
-           cycles * static_cast<double>(tile.size() + granule / 2);
+           cycles * (static_cast<double>(tile.size()) + granule / 2.0);
   }
 };
 

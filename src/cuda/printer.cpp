@@ -89,7 +89,7 @@ std::string integer_operation(Opcode opcode, Type type) {
     return is_signed(type) ? concat(name(type), '(', bits, "($0) ", symbol, ' ', bits, "($1))")
                            : "";
   };
-  const std::string negated = concat(name(type), "(0 - ", bits, "($0))");
+  std::string negated = concat(name(type), "(0 - ", bits, "($0))");
   switch (opcode) {
     case Opcode::add: return wrapping("+");
     case Opcode::subtract: return wrapping("-");

@@ -71,7 +71,8 @@ bool Scheduler::join_recent_job(Node& root) {
   const auto joins = [&](std::uint32_t job, Level level) {
     return try_adding(root, job, level, true).outcome == Attempt::Outcome::fits;
   };
-  for (std::uint32_t index = job_count_; index-- > 0 && index + open_jobs >= job_count_;) {
+  for (std::uint32_t back = 1; back <= std::min(job_count_, open_jobs); ++back) {
+    const std::uint32_t index = job_count_ - back;
     Job& job = jobs_[index];
     if (job.backend != root.backend) continue;
     if (root.recipe.kind != StepKind::reduce) {

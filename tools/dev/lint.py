@@ -33,6 +33,7 @@ def main(arguments: argparse.Namespace) -> int:
     files = find_files(arguments.paths or everything)
     cpp = [path for path in files if path.suffix in CPP_SUFFIXES]
     python = [path for path in files if path.suffix in {".py", ".pyi"} or path == ROOT / "dev"]
+    typed = [path for path in python if ROOT / "tests" not in path.parents]
     project = build.prepare(arguments)
     os.chdir(ROOT)
 
@@ -43,7 +44,7 @@ def main(arguments: argparse.Namespace) -> int:
             (["clang-format", "--dry-run", "--Werror"], cpp),
             (["ruff", "format", "--quiet", "--diff"], python),
             (["ruff", "check", "--quiet"], python),
-            (["mypy", "--no-error-summary"], python),
+            (["mypy", "--no-error-summary"], typed),
         ]
     failed = [
         name

@@ -69,7 +69,8 @@ void fold_tables(const BufferView& tables, const BufferView& target) {
   const ScatterLoop finish = find_total_loops(target.dtype).finish;
   const std::int64_t extent = target.shape[1];
   const std::int64_t inner = target.shape[2];
-  const std::int64_t grain = grain_for(4.0 * static_cast<double>(size / extent));
+  const std::int64_t grain =
+      grain_for(4.0 * static_cast<double>(size) / static_cast<double>(extent));
   parallel_for(extent, grain, [&](std::int64_t begin, std::int64_t end) {
     // Each position is a block of the batch, with one item.
     for (std::int64_t block = 0; block < target.shape[0]; ++block) {

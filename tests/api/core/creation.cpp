@@ -174,14 +174,14 @@ TEST_P(Reading, AccessorsReadASnapshotAndWriteThrough) {
   Tensor x = permute_dims(counting({2, 3}));
   const Tensor before = x;
   const auto snapshot = x.read<float, 2>();
-  x.write<float, 2>([](auto m) { m(2, 0) += m(1, 1); });
+  x.write<float, 2>([](const auto& m) { m(2, 0) += m(1, 1); });
   EXPECT_HOLDS(x, {3, 2}, {0, 3, 1, 4, 6, 5});
   EXPECT_HOLDS(before, {3, 2}, {0, 3, 1, 4, 2, 5});
   EXPECT_EQ(snapshot(2, 0), 2);
   EXPECT_EQ(x.device(), device());
 
   Tensor repeated = broadcast_to(counting(1), 3);
-  repeated.write<float, 1>([](auto v) { v(1) = 9; });
+  repeated.write<float, 1>([](const auto& v) { v(1) = 9; });
   EXPECT_HOLDS(repeated, 3, {0, 9, 0});
   EXPECT_FAILS(TypeError, "read: the tensor is float32, not int32", x.read<int, 2>());
   EXPECT_FAILS(ValueError, "has 2 axes, not 1", x.read<float, 1>());

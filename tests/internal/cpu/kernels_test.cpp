@@ -91,6 +91,7 @@ void check_random_programs() {
   for (unsigned seed = 0; seed < 300; ++seed) {
     std::mt19937 engine(seed);
     std::vector<Checked<T>> known;
+    known.reserve(4);
     for (int input = 0; input < 4; ++input)
       known.push_back(random_view<T>(shapes[seed % shapes.size()], engine));
     for (unsigned step = 0; step <= seed % 23; ++step) extend(known, engine);

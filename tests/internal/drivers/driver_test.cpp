@@ -187,6 +187,7 @@ TEST_P(Driver, FinishesWorkWhoseKernelAndInputAreGone) {
 
 TEST_P(Driver, ServesSeveralThreads) {
   std::vector<std::jthread> threads;
+  threads.reserve(8);
   for (std::uint32_t thread = 0; thread < 8; ++thread) {
     threads.emplace_back(check_chain, std::ref(backend()), 2 * thread + 7, 4, 100);
   }
