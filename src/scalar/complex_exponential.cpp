@@ -84,7 +84,8 @@ Complex expm1(const Complex& z) {
   const Complex power = from_polar(z, direction, exp, 1);
   const auto [cosine, sine] = direction;
   const Value versine = sine * sine / (cosine + 1);
-  const Value cancels = (abs(z.real) < 1) & (cosine > 0);
+  const Value is_zero = (z.real == 0) & (z.imag == 0);  // The Array API wants +0 there.
+  const Value cancels = (abs(z.real) < 1) & (cosine > 0) & !is_zero;
   return {select(cancels, expm1(z.real) * cosine - versine, power.real - 1), power.imag};
 }
 

@@ -36,6 +36,7 @@ def test_the_standard_decides_where_numpy_differs_from_it(device: str) -> None:
     quotients = (a // tr.asarray([2, -2, -np.inf, np.inf], "float32")).tolist()
     assert str(quotients) == "[inf, -inf, -0.0, -0.0]"
     assert str(tr.tanh(tr.asarray(complex(np.inf, 2), "complex64")).item()) == "(1+0j)"
+    assert str(tr.expm1(tr.asarray(complex(-0.0, 0), "complex64")).item()) == "0j"
 
 
 def test_functions_that_numpy_lacks() -> None:

@@ -128,7 +128,7 @@ Exact exp2(Exact x) {
 
 Exact expm1(Exact x) {
   const Exact power = std::exp(x);
-  if (!(std::abs(x.real()) < 1)) return power - 1.0L;
+  if (!(std::abs(x.real()) < 1) || x == Exact(0)) return power - 1.0L;
   const Real half_sine = std::sin(x.imag() / 2);
   return {std::expm1(x.real()) * std::cos(x.imag()) - 2 * half_sine * half_sine, power.imag()};
 }
