@@ -121,7 +121,8 @@ def as_index(entry: ArrayLike, device: Device) -> Array:
     if index.dtype.kind in "iu" and not _core.supports(device, index.dtype):
         # Whatever lies past 32 bits must stay out of range.
         return asarray(ops.clip(index, -(2**31), 2**31 - 1), _dtypes.int32, device=device)
-    return asarray(index, device=device)
+    # Floats are refused later, as indices, and not for a dtype that the device lacks.
+    return asarray(index, _dtypes.float32 if index.dtype.kind in "fc" else None, device=device)
 
 
 def array(

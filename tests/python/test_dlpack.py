@@ -9,7 +9,7 @@ import trine as tr
 
 
 def address(x: np.ndarray) -> int:
-    return x.__array_interface__["data"][0]
+    return int(x.__array_interface__["data"][0])
 
 
 @pytest.mark.parametrize("dtype", ["bool", "uint8", "int64", "float16", "float32", "complex128"])
