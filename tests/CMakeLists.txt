@@ -7,7 +7,10 @@ target_include_directories(trine_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}
 target_link_libraries(trine_test_support PUBLIC GTest::gtest)
 
 # The tests' own code is not timed, and compiles much faster this way.
-set(optimisation $<IF:$<BOOL:${TRINE_SANITIZE}>,-O0,-O1>)
+set(optimisation -O1)
+if(TRINE_SANITIZE)
+  set(optimisation -O0)
+endif()
 trine_add_precompiled(trine_test_headers <gtest/gtest.h>)
 target_link_libraries(trine_test_headers PRIVATE GTest::gtest)
 set_target_properties(trine_test_headers PROPERTIES POSITION_INDEPENDENT_CODE OFF)

@@ -108,6 +108,7 @@ Tensor vstack(std::vector<Tensor> tensors) {
 std::vector<Tensor> unstack(Tensor x, Axis axis) {
   const std::size_t dropped = checked_axis("unstack", axis.value, x.shape().size());
   std::vector<Tensor> pieces;
+  pieces.reserve(static_cast<std::size_t>(x.shape()[dropped]));
   for (std::int64_t position = 0; position < x.shape()[dropped]; ++position) {
     pieces.push_back(index(x, along(dropped, position)));
   }

@@ -55,7 +55,7 @@ def main(arguments: argparse.Namespace) -> int:
     project.make(*programs)
 
     variables = {**SANITIZER_OPTIONS, **project.environment.variables()}
-    passes = ["webgpu", "cuda"]
+    passes = [] if arguments.sanitize else ["webgpu", "cuda", "cpu"]
     devices = "cpu" if arguments.sanitize else arguments.devices
     if devices := devices or variables.get("TRINE_TEST_DEVICES"):
         variables["TRINE_TEST_DEVICES"] = devices

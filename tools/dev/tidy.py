@@ -13,7 +13,7 @@ from pathlib import Path
 from .build import Build
 from .shell import CORES, ROOT, say, start
 
-INCLUDE_FOLDERS = [ROOT / "include", ROOT / "src", ROOT / "tests", ROOT]
+INCLUDE_FOLDERS = [ROOT / "include", ROOT / "src", ROOT / "tests", ROOT / "bench", ROOT]
 
 
 @functools.cache

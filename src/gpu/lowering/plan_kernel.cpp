@@ -55,6 +55,7 @@ class PlanKernel final : public Kernel {
     std::string text = backend_.machine().dialect.print(builder.finish(), backend_.capabilities());
     if (!band.needs_second_pass()) return text;
     std::vector<BufferView> partials;
+    partials.reserve(summary_.accumulators.size());
     for (const DType dtype : summary_.accumulators) partials.push_back({nullptr, dtype, {}, {}});
     const Job job = second_pass(plan_, band.pieces[0].launch, partials, band.parts);
     return concat(text, "\n// The next pass\n", backend_.source(job.plan, job.launch));
@@ -93,6 +94,7 @@ class PlanKernel final : public Kernel {
     }
     const Launch& first = band.pieces[0].launch;
     std::vector<BufferView> partials;
+    partials.reserve(summary_.accumulators.size());
     for (const DType dtype : summary_.accumulators) {
       partials.push_back(backend_.allocate(dtype, {band.parts, first.rows()}));
     }

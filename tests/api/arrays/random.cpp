@@ -37,6 +37,7 @@ TEST_P(Random, EveryDrawFollowsItsCounter) {
   const auto expect_draw = [&](const Tensor& drawn, std::uint32_t number, double tolerance,
                                double (*from)(const Words&)) {
     std::vector<double> expected;
+    expected.reserve(count);
     for (std::uint32_t i = 0; i < count; ++i)
       expected.push_back(from(philox({i, 0, number, 0}, seed)));
     EXPECT_HOLDS(drawn, count, expected, tolerance) << "draw " << number;

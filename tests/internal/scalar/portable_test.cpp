@@ -79,8 +79,10 @@ TEST_P(Portable, PowersAndLogarithmsThatTheTypeHoldsAreExact) {
     Exacts powers;
     for (int base = -30; base <= 30; ++base) {
       Real power = base;
+      // NOLINTBEGIN(bugprone-float-loop-counter): the powers are exact.
       for (int exponent = 1; exponent < 60 && round_to(power, dtype) == power;
            ++exponent, power *= base) {
+        // NOLINTEND(bugprone-float-loop-counter)
         bases.emplace_back(base);
         exponents.emplace_back(exponent);
         powers.emplace_back(power);
