@@ -12,10 +12,11 @@ from collections import Counter
 from pathlib import Path
 
 from . import build, python
-from .shell import CORES, DevError, is_ci, start
+from .shell import CORES, ROOT, DevError, is_ci, start
 
 SANITIZER_OPTIONS = {
     "ASAN_OPTIONS": "allocator_may_return_null=1",
+    "LSAN_OPTIONS": f"suppressions={ROOT / 'tests' / 'leak_suppressions.txt'}",
     "UBSAN_OPTIONS": "print_stacktrace=1",
     "TSAN_OPTIONS": "halt_on_error=1:allocator_may_return_null=1",
 }
