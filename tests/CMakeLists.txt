@@ -69,6 +69,12 @@ foreach(folder ${folders})
   endif()
 endforeach()
 
+# This one is an interpreter, which would take minutes unoptimised.
+if(TRINE_SANITIZE)
+  set_source_files_properties(internal/scalar/machine.cpp
+                              PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
+endif()
+
 # The tests of files ask NumPy for its answers.
 find_program(TRINE_TEST_PYTHON NAMES python3 python DOC "A Python with NumPy, for the tests")
 target_compile_definitions(test_api_io PRIVATE TRINE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
