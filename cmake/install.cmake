@@ -8,5 +8,10 @@ install(DIRECTORY include/trine TYPE INCLUDE)
 install(EXPORT trine NAMESPACE trine:: FILE trine-config.cmake DESTINATION ${package_folder})
 write_basic_package_version_file(trine-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/trine-config-version.cmake DESTINATION ${package_folder})
-# The installed library keeps finding packages that are outside the system's folders.
-set_target_properties(trine PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+if(TRINE_PACKAGES)
+  trine_install_packages(${CMAKE_INSTALL_LIBDIR}/trine)
+  set_target_properties(trine PROPERTIES INSTALL_RPATH $ORIGIN/trine)
+else()
+  # The installed library keeps finding packages that are outside the system's folders.
+  set_target_properties(trine PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+endif()

@@ -35,9 +35,13 @@ endforeach()
 if(SKBUILD)
   set_target_properties(trine_python PROPERTIES INSTALL_RPATH $ORIGIN)
   install(TARGETS trine_python DESTINATION trine COMPONENT python)
-  # A wheel holds no links, so the library goes in once, under the name that the module asks for.
-  install(FILES $<TARGET_FILE:trine> DESTINATION trine RENAME $<TARGET_SONAME_FILE_NAME:trine>
-          COMPONENT python)
+  # A wheel holds no links, so the library has only the name that the module asks for.
+  set_target_properties(trine PROPERTIES VERSION ${PROJECT_VERSION_MAJOR})
+  install(TARGETS trine LIBRARY DESTINATION trine COMPONENT python NAMELINK_SKIP)
+  if(TRINE_PACKAGES)
+    set_target_properties(trine PROPERTIES INSTALL_RPATH $ORIGIN/libs)
+    trine_install_packages(trine/libs COMPONENT python)
+  endif()
 endif()
 
 if(TRINE_BUILD_TESTS)

@@ -60,6 +60,7 @@ def settings(packages: Environment, sanitizer: str | None) -> list[str]:
         "CMAKE_EXPORT_COMPILE_COMMANDS": "ON",
         "Python_EXECUTABLE": packages.tool("python"),
         "TRINE_BUILD_PYTHON": "OFF" if sanitizer else "ON",
+        "TRINE_PACKAGES": packages.prefix,
         "TRINE_PRECOMPILE": "ON",
         "TRINE_SANITIZE": SANITIZERS[sanitizer] if sanitizer else "",
         "TRINE_WARNINGS_AS_ERRORS": "ON" if is_ci() and not sanitizer else "OFF",

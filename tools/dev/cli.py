@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import sys
 
-from . import bench, bundle, demo, lint, python, test
+from . import bench, bundle, demo, install, lint, python, test
 from .shell import DevError
 
 COMMANDS = {
@@ -14,6 +14,7 @@ COMMANDS = {
     "bench": bench,
     "lint": lint,
     "bundle": bundle,
+    "install": install,
     "python": python,
 }
 

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 from . import pypi
-from .shell import ROOT, run, say
+from .shell import ROOT, DevError, run, say
 
 RATTLER = "py-rattler==0.30.0"
+# What a build of the library alone needs.
+LIBRARY_PACKAGES = "libhwy sleef openblas fast_float dlpack wgpu-native webgpu-headers"
 
 
 @dataclass(frozen=True)
@@ -84,3 +87,17 @@ def prepare() -> Environment:
         install(prefix, channels, packages)
         stamp.write_text("\n".join(wanted))
     return Environment(prefix)
+
+
+def install_for_library(prefix: Path) -> None:
+    """Installs the library's own dependencies, for cmake/packages.cmake."""
+    names = LIBRARY_PACKAGES.split()
+    specs = [spec for spec in read_list("dependencies") if re.split("[=<>]", spec)[0] in names]
+    install(prefix, read_list("channels"), specs)
+
+
+if __name__ == "__main__":
+    try:
+        install_for_library(Path(sys.argv[1]))
+    except DevError as error:
+        sys.exit(f"trine: {error}")

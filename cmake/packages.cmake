@@ -1,0 +1,50 @@
+# Where the library's dependencies come from. If they are not found, they are installed from
+# conda-forge into the build folder, so that FetchContent and pip work with nothing prepared.
+option(TRINE_FETCH_PACKAGES "Install the library's dependencies if they are missing" ON)
+set(TRINE_PACKAGES "" CACHE PATH "Packages of trine's own, which an installation takes copies from")
+
+if(NOT TRINE_PACKAGES AND TRINE_FETCH_PACKAGES)
+  # By their files: find_package would remember and define a part of them.
+  foreach(header hwy/contrib/sort/vqsort.h sleef.h openblas_config.h fast_float/fast_float.h
+                 dlpack/dlpack.h)
+    unset(trine_folder)
+    find_path(trine_folder ${header} PATH_SUFFIXES openblas NO_CACHE)
+    if(NOT trine_folder)
+      set(TRINE_PACKAGES ${PROJECT_BINARY_DIR}/packages CACHE PATH "" FORCE)
+      find_program(TRINE_INSTALLER_PYTHON NAMES python3 python REQUIRED)
+      message(STATUS "${header} was not found; set TRINE_FETCH_PACKAGES=OFF to bring your own")
+      execute_process(COMMAND ${TRINE_INSTALLER_PYTHON} -B -m tools.dev.environment ${TRINE_PACKAGES}
+                      WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} RESULT_VARIABLE trine_failure)
+      if(trine_failure)
+        unset(TRINE_PACKAGES CACHE)
+        message(FATAL_ERROR "trine's dependencies could not be installed; see docs/building.md")
+      endif()
+      break()
+    endif()
+  endforeach()
+endif()
+if(TRINE_PACKAGES)
+  list(PREPEND CMAKE_PREFIX_PATH ${TRINE_PACKAGES})
+endif()
+
+# Installs the shared libraries that trine needs from its own packages, one file for each, and the
+# licences of all that it holds. The other arguments are those of install().
+function(trine_install_packages folder)
+  if(NOT TRINE_PACKAGES)
+    return()
+  endif()
+  foreach(name libhwy.so.1 libhwy_contrib.so.1 libsleef.so.3 libwgpu_native.so)
+    file(REAL_PATH ${TRINE_PACKAGES}/lib/${name} library)
+    install(PROGRAMS ${library} DESTINATION ${folder} RENAME ${name} ${ARGN})
+  endforeach()
+  foreach(package libhwy sleef openblas fast_float dlpack wgpu-native)
+    file(GLOB record ${TRINE_PACKAGES}/conda-meta/${package}-[0-9]*.json)
+    file(READ ${record} text)
+    string(JSON unpacked ERROR_VARIABLE absent GET "${text}" extracted_package_dir)
+    if(IS_DIRECTORY ${unpacked}/info/licenses)
+      install(DIRECTORY ${unpacked}/info/licenses/ DESTINATION ${folder}/licenses/${package} ${ARGN})
+    else()
+      message(WARNING "The licence of ${package} has left the package cache, so it is not installed")
+    endif()
+  endforeach()
+endfunction()

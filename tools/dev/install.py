@@ -1,0 +1,24 @@
+"""Install the C++ library, with all that it needs, for find_package(trine)."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from . import build
+from .shell import run
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    build.add_arguments(parser)
+    parser.add_argument("prefix", type=Path, metavar="PREFIX", help="such as ~/.local")
+
+
+def main(arguments: argparse.Namespace) -> int:
+    project = build.prepare(arguments)
+    project.make("trine")
+    prefix = arguments.prefix.resolve()
+    cmake = project.environment.tool("cmake")
+    run([cmake, "--install", project.folder, "--prefix", prefix, "--strip"], capture=True)
+    print(f"installed; give CMake -DCMAKE_PREFIX_PATH={prefix}")
+    return 0
