@@ -64,10 +64,9 @@ Tensor array(const Range& values, const Extents& shape, const TensorOptions& opt
 }
 template <ElementRange Range, std::size_t N>
 // NOLINTNEXTLINE(modernize-avoid-c-arrays): only an array takes `{2, 3}` and refuses `{.dtype}`.
-Tensor array(const Range& values, const detail::AnyInteger (&shape)[N],
-             const TensorOptions& options = {}) {
+Tensor array(const Range& values, const AnyInteger (&shape)[N], const TensorOptions& options = {}) {
   Shape extents;
-  for (const detail::AnyInteger extent : shape) extents.push_back(extent.value);
+  for (const AnyInteger extent : shape) extents.push_back(extent.value);
   return array(values, extents, options);
 }
 /// A copy of the values, with one axis.
@@ -148,7 +147,7 @@ struct LinspaceOptions {
   std::optional<Device> device{};
 };
 /// `num` evenly spaced values from start to stop.
-TRINE_API Tensor linspace(Scalar start, Scalar stop, detail::AnyInteger num = 50,
+TRINE_API Tensor linspace(Scalar start, Scalar stop, AnyInteger num = 50,
                           const LinspaceOptions& options = {});
 
 struct EyeOptions {
@@ -157,7 +156,7 @@ struct EyeOptions {
   std::optional<Device> device{};
 };
 /// A matrix with ones on one diagonal.
-TRINE_API Tensor eye(std::int64_t rows, detail::AnyInteger columns, const EyeOptions& options = {});
+TRINE_API Tensor eye(std::int64_t rows, AnyInteger columns, const EyeOptions& options = {});
 TRINE_API Tensor eye(std::int64_t rows, const EyeOptions& options = {});
 
 }  // namespace trine

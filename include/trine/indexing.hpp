@@ -39,7 +39,7 @@ struct SliceBound {
   std::optional<std::int64_t> value;
   constexpr SliceBound(Whole /*open*/) {}
   template <detail::Integer T>
-  constexpr SliceBound(T bound) : value(detail::AnyInteger(bound).value) {}
+  constexpr SliceBound(T bound) : value(AnyInteger(bound).value) {}
 };
 
 struct Slice {
@@ -68,7 +68,7 @@ struct Index {
       value;
 
   template <detail::Integer T>
-  Index(T position) : value(detail::AnyInteger(position).value) {}
+  Index(T position) : value(AnyInteger(position).value) {}
   Index(Slice range) : value(range) {}
   Index(Whole /*tag*/) : value(Slice{}) {}
   Index(Ellipsis tag) : value(tag) {}
@@ -78,7 +78,7 @@ struct Index {
   Index(const std::vector<T>& positions) : value(std::vector<std::int64_t>()) {
     auto& list = std::get<std::vector<std::int64_t>>(value);
     list.reserve(positions.size());
-    for (const detail::AnyInteger position : positions) list.push_back(position.value);
+    for (const AnyInteger position : positions) list.push_back(position.value);
   }
   Index(std::vector<bool> mask) : value(std::move(mask)) {}
 };

@@ -20,7 +20,7 @@ struct Column {
 
   template <detail::Integer T>
     requires(!detail::OneOf<T, char>)
-  Column(T position) : key(detail::AnyInteger(position).value) {}
+  Column(T position) : key(AnyInteger(position).value) {}
   Column(std::string name) : key(std::move(name)) {}
   Column(const char* name) : key(std::string(name != nullptr ? name : "")) {}
 };

@@ -25,7 +25,7 @@ class Sections {
  public:
   template <detail::Integer T>
   Sections(T count) : list_(count), is_count_(true) {}
-  Sections(std::initializer_list<detail::AnyInteger> positions) : list_(positions) {}
+  Sections(std::initializer_list<AnyInteger> positions) : list_(positions) {}
   template <detail::IntegerRange Range>
   Sections(const Range& positions) : list_(positions) {}
 

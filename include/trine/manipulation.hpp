@@ -29,12 +29,12 @@ TRINE_API Tensor roll(Tensor x, const Shape& shifts, const Axes& axes = all_axes
 class PadWidths {
  public:
   struct Pair {
-    detail::AnyInteger before;
-    detail::AnyInteger after;
+    AnyInteger before;
+    AnyInteger after;
   };
   template <detail::Integer T>
   PadWidths(T width) : pairs_{{width, width}} {}
-  PadWidths(detail::AnyInteger before, detail::AnyInteger after) : pairs_{{before, after}} {}
+  PadWidths(AnyInteger before, AnyInteger after) : pairs_{{before, after}} {}
   PadWidths(std::initializer_list<Pair> pairs) : pairs_(pairs) {}
   explicit PadWidths(std::vector<Pair> pairs) : pairs_(std::move(pairs)) {}
 

@@ -17,17 +17,17 @@ namespace trine {
 /// The most axes that a tensor may have.
 inline constexpr int max_ndim = 64;
 
-namespace detail {
 /// Any integer, so that one braced list may mix signed and unsigned ones. An unsigned value past
 /// the range of int64 saturates, so it is refused later and never read as a negative one.
 struct AnyInteger {
   std::int64_t value;
-  template <Integer T>
+  template <detail::Integer T>
   constexpr AnyInteger(T from)
       : value(from > 0 && static_cast<std::int64_t>(from) < 0 ? INT64_MAX
                                                               : static_cast<std::int64_t>(from)) {}
 };
 
+namespace detail {
 template <class Range>
 concept IntegerRange = requires(const Range& range) {
   range.end();
@@ -44,16 +44,16 @@ class TRINE_API Shape {
   using const_iterator = const std::int64_t*;
 
   Shape() = default;
-  Shape(std::initializer_list<detail::AnyInteger> values) {
-    for (const detail::AnyInteger entry : values) push_back(entry.value);
+  Shape(std::initializer_list<AnyInteger> values) {
+    for (const AnyInteger entry : values) push_back(entry.value);
   }
   template <detail::Integer T>
   Shape(T value) {
-    push_back(detail::AnyInteger(value).value);
+    push_back(AnyInteger(value).value);
   }
   template <detail::IntegerRange Range>
   Shape(const Range& values) {
-    for (const detail::AnyInteger entry : values) push_back(entry.value);
+    for (const AnyInteger entry : values) push_back(entry.value);
   }
   Shape(const Shape& other) : local_(other.local_), size_(other.size_) {
     if (other.heap_ != nullptr) copy_heap(other);
@@ -151,7 +151,7 @@ class Axes {
   Axes(AllAxes /*tag*/) : all_(true) {}
   template <detail::Integer T>
   Axes(T axis) : list_(axis) {}
-  Axes(std::initializer_list<detail::AnyInteger> axes) : list_(axes) {}
+  Axes(std::initializer_list<AnyInteger> axes) : list_(axes) {}
   template <detail::IntegerRange Range>
   Axes(const Range& axes) : list_(axes) {}
 
@@ -165,6 +165,6 @@ class Axes {
 };
 
 /// Exactly one axis; a bool or a float does not convert to it.
-using Axis = detail::AnyInteger;
+using Axis = AnyInteger;
 
 }  // namespace trine

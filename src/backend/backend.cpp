@@ -65,6 +65,10 @@ std::shared_ptr<Kernel> Backend::kernel(const Plan& plan) {
   return found->second.kernel;
 }
 
+void Backend::run(const std::shared_ptr<Kernel>& kernel, const Launch& launch) {
+  kernel->run(launch);
+}
+
 void throw_faults(std::uint32_t status, Device device) {
   if (status == 0) return;
   if ((status & static_cast<std::uint32_t>(scalar::Fault::index_out_of_range)) != 0) {

@@ -22,16 +22,31 @@ class Kernel {
   virtual ~Kernel() = default;
   /// Queues the work. The caller keeps the arrays' storage alive until this returns.
   virtual void run(const Launch& launch) = 0;
-  /// The code that run would use, for explain. The arrays have no storage.
+  /// Whether run has nothing left to compile. Here and below the arrays' storage has no memory.
+  virtual bool is_compiled(const Launch& /*launch*/) { return true; }
+  /// Compiles what run would, so that several kernels can be compiled side by side.
+  virtual void compile(const Launch& /*launch*/) {}
+  /// The code that run would use, for explain.
   virtual std::string source(const Launch& launch) = 0;
 };
 
 /// What one plan may hold on a device.
 struct Limits {
   std::size_t max_operations = 512;  ///< Map, gather and reduce steps.
-  /// Load, gather and store steps, with one for each reduce step's partial results (two for argmax
-  /// and argmin); a store of a reduce step shares that place. At least 7.
+  /// The blocks that loads, gathers and stores use. Unless it is a row plan, each reduce step takes
+  /// one for its partial results (two for argmax and argmin), which a store of that step shares. At
+  /// least 7.
   std::size_t max_buffers = 32;
+  /// A block of at most this many bytes counts once however many arrays lie in it, and may take
+  /// several stores, or be overwritten by the launch that reads it. A larger one counts once for
+  /// each array.
+  std::size_t largest_shared_block = 0;
+  /// The most elements in each row of a row plan, if the reduced axes are the last ones of its
+  /// arrays, and if they are not. These are a matter of speed: such a plan runs on any layout.
+  std::int64_t max_row_length = 0;
+  std::int64_t max_column_length = 0;
+  /// The most reductions in series in a row plan.
+  std::size_t max_stages = 6;
   /// Counted as 24 bytes for each array and each axis, 8 for each stride, and for each constant
   /// its wide_dtype's size.
   std::size_t max_argument_bytes = 3584;
@@ -58,8 +73,11 @@ class Backend {
   /// A new contiguous array with unspecified contents. The shape must not be empty of elements.
   BufferView allocate(DType dtype, const Shape& shape);
 
-  /// Runs a plan through the kernel cache. On the CPU this waits, and throws the plan's faults.
-  void run(const Plan& plan, const Launch& launch) { kernel(plan)->run(launch); }
+  /// The plan's kernel, from the cache. Nothing is compiled yet.
+  std::shared_ptr<Kernel> kernel(const Plan& plan);
+  /// On the CPU this waits, and throws the plan's faults.
+  void run(const std::shared_ptr<Kernel>& kernel, const Launch& launch);
+  void run(const Plan& plan, const Launch& launch) { run(kernel(plan), launch); }
   std::string source(const Plan& plan, const Launch& launch) {
     return prepare(plan)->source(launch);
   }
@@ -86,8 +104,6 @@ class Backend {
     std::shared_ptr<Kernel> kernel;
     std::uint64_t last_use = 0;
   };
-
-  std::shared_ptr<Kernel> kernel(const Plan& plan);
 
   Device device_;
   DeviceProperties properties_;

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <type_traits>
 
+#include "backend/maps.hpp"
 #include "core/text.hpp"
 
 namespace trine::detail {
@@ -13,16 +14,16 @@ namespace {
 std::string describe(const Step& step) {
   std::string operands;
   for (std::size_t i = 0; i < step.operand_count; ++i) {
-    operands += concat(i > 0 ? ", v" : "v", step.operands[i]);
+    operands += text_of(i > 0 ? ", v" : "v", step.operands[i]);
   }
   switch (step.kind) {
-    case StepKind::constant: return concat("constant ", step.slot);
-    case StepKind::load: return concat("load array ", step.slot);
-    case StepKind::iota: return concat("iota ", step.slot);
-    case StepKind::gather: return concat("gather array ", step.slot, " at ", operands);
-    case StepKind::map: return concat(info(step.op).name, '(', operands, ')');
-    case StepKind::reduce: return concat("reduce ", name(step.reduction), '(', operands, ')');
-    default: return concat("store ", operands, " to array ", step.slot);
+    case StepKind::constant: return text_of("constant ", step.slot);
+    case StepKind::load: return text_of("load array ", step.slot);
+    case StepKind::iota: return text_of("iota ", step.slot);
+    case StepKind::gather: return text_of("gather array ", step.slot, " at ", operands);
+    case StepKind::map: return text_of(map_name(step), '(', operands, ')');
+    case StepKind::reduce: return text_of("reduce ", name(step.reduction), '(', operands, ')');
+    default: return text_of("store ", operands, " to array ", step.slot);
   }
 }
 
@@ -72,14 +73,35 @@ bool Plan::reduces() const {
   return std::ranges::any_of(steps, [](const Step& step) { return step.kind == StepKind::reduce; });
 }
 
+bool Plan::is_row_plan() const {
+  return std::ranges::any_of(steps, [&](const Step& step) {
+    const auto is_row = [&](std::uint16_t operand) { return steps[operand].level == Level::row; };
+    return step.level == Level::element &&
+           std::any_of(step.operands.begin(), step.operands.begin() + step.operand_count, is_row);
+  });
+}
+
+std::vector<std::uint8_t> Plan::stages() const {
+  std::vector<std::uint8_t> result;
+  result.reserve(steps.size());
+  for (const Step& step : steps) {
+    std::uint8_t stage = 0;
+    for (std::size_t i = 0; i < step.operand_count; ++i) {
+      stage = std::max(stage, result[step.operands[i]]);
+    }
+    result.push_back(step.kind == StepKind::reduce ? stage + 1 : stage);
+  }
+  return result;
+}
+
 std::size_t Plan::hash() const {
-  static_assert(std::has_unique_object_representations_v<Step> && sizeof(Step) <= 24);
+  static_assert(std::has_unique_object_representations_v<Step> && sizeof(Step) == 32);
   constexpr std::uint64_t odd = 0x9E3779B97F4A7C15U;
   std::uint64_t state = steps.size();
   for (const Step& step : steps) {
-    std::array<std::uint64_t, 3> words{};
+    std::array<std::uint64_t, 4> words{};
     std::memcpy(words.data(), &step, sizeof(Step));
-    state = (state ^ words[0] ^ ((words[1] + words[2] * odd) * odd)) * odd;
+    state = (state ^ words[0] ^ ((words[2] + (words[1] ^ words[3]) * odd) * odd)) * odd;
     state ^= state >> 29U;
   }
   return state;
@@ -89,8 +111,8 @@ std::string to_string(const Plan& plan) {
   std::string text;
   for (std::size_t position = 0; position < plan.steps.size(); ++position) {
     const Step& step = plan.steps[position];
-    if (step.kind != StepKind::store) text += concat('v', position, ": ", step.dtype, " = ");
-    text += concat(describe(step), step.level == Level::row ? "  (each row)\n" : "\n");
+    if (step.kind != StepKind::store) text += text_of('v', position, ": ", step.dtype, " = ");
+    text += text_of(describe(step), step.level == Level::row ? "  (each row)\n" : "\n");
   }
   return text;
 }

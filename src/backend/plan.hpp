@@ -19,19 +19,23 @@ enum class StepKind : std::uint8_t {
   load,      ///< The element of Launch::arrays[slot].
   iota,      ///< offset + dot(index, strides) of Launch::arrays[slot], as an int32 or an int64.
   gather,    ///< A load moved by gather_stride times operand 0, after scalar::check_index.
-  map,       ///< scalar::apply of `op`.
+  map,       ///< `op`, or result `slot` of the user's `function`; see maps.hpp.
   reduce,    ///< Operand 0 over the reduced axes; argmax and argmin take operand 1 as positions.
   store,     ///< Writes operand 0, which has the step's dtype, to Launch::arrays[slot].
 };
 
 /// How often a step runs.
 enum class Level : std::uint8_t {
-  element,  ///< At every point of the space. Its operands are element steps.
-  row,      ///< Once for each row, after the reductions. Its arrays do not move along reduced axes.
+  element,  ///< At every point of the space.
+  row,      ///< Once for each row. Its arrays do not move along reduced axes.
 };
 
 /// A reduce step is a row step whose operands are element steps; operand 0 has a wide_dtype.
 /// Other row steps have row operands. A plan with no reduce step has only element steps.
+///
+/// An element step other than a store may have row operands, whose values repeat along the row. The
+/// plan is then a row plan, such as a softmax: it sweeps each row several times, and its reductions
+/// may depend on one another.
 struct Step {
   StepKind kind = StepKind::map;
   Level level = Level::element;
@@ -40,16 +44,22 @@ struct Step {
   Reduction reduction = Reduction::sum;
   std::uint8_t operand_count = 0;
   std::uint16_t slot = 0;
+  std::uint64_t function = 0;  ///< For a map: 0, or the number of a function that a user wrote.
   std::array<std::uint16_t, max_arity> operands{};  ///< Positions of earlier steps.
 
   friend bool operator==(const Step&, const Step&) = default;
 };
 
-/// Steps in an order that can be run. Each slot belongs to exactly one step.
+/// Steps in an order that can be run. Each array and each constant belongs to exactly one step.
 struct Plan {
   std::vector<Step> steps;
 
   bool reduces() const;
+  /// Whether an element step has a row operand.
+  bool is_row_plan() const;
+  /// For each step, the most reduce steps that must end, one after another, to give its value. So
+  /// sweep n of a row runs the element steps of stage n, for the reduce steps of stage n + 1.
+  std::vector<std::uint8_t> stages() const;
   std::size_t hash() const;
   friend bool operator==(const Plan&, const Plan&) = default;
 };
@@ -59,7 +69,7 @@ std::string to_string(const Plan& plan);
 
 /// An array seen from the launch's space. Strides and offset count elements of its step's dtype.
 struct ArrayArgument {
-  Storage* storage = nullptr;  ///< Null for an iota, and in a launch that is only described.
+  Storage* storage = nullptr;  ///< Null for an iota. It has no memory if the launch is not run.
   std::int64_t offset = 0;
   Strides strides{};  ///< One for each axis of the space; any sign, or zero.
   std::int64_t gather_extent = 0;
@@ -67,8 +77,12 @@ struct ArrayArgument {
 };
 
 /// The space is `extents`, all of them positive: first the row axes, then the reduced ones. Either
-/// group may be empty. A store writes each place once, to a block that no other array of the launch
-/// is in, and leaves the bytes around those places as they were.
+/// group may be empty. A store writes each place once, and leaves the bytes around those places as
+/// they were.
+///
+/// Several arrays may lie in one block: loads and gathers, as in a stencil, or stores to different
+/// places. A block that is both read and written has one store, and loads with that store's item
+/// size, offset and strides, which see the old values; see Limits::largest_shared_block.
 struct Launch {
   Shape extents;
   std::size_t row_axes = 0;  ///< extents.size() if the plan does not reduce.

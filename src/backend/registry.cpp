@@ -60,10 +60,10 @@ Backend& open_backend(Device device) {
   const std::size_t platform = DeviceAccess::platform(device);
   PlatformState& state = state_of(platform);
   const int count = device_count(platform);
-  if (count == 0) throw DeviceError(concat(device, " is not available: ", state.why_missing));
+  if (count == 0) throw DeviceError(text_of(device, " is not available: ", state.why_missing));
   if (device.index() >= count) {
-    throw DeviceError(concat(device, " is not available: the last ", device.kind(), " device is ",
-                             DeviceAccess::make(platform, count - 1)));
+    throw DeviceError(text_of(device, " is not available: the last ", device.kind(), " device is ",
+                              DeviceAccess::make(platform, count - 1)));
   }
   const std::lock_guard lock(state.mutex);
   std::atomic<Backend*>& slot = state.backends[static_cast<std::size_t>(device.index())];
@@ -131,7 +131,7 @@ Device::Device(std::string_view name) {
   std::string kinds;
   for (const detail::Platform& platform : platforms()) {
     if (is_valid && platform.kind == name.substr(0, colon)) return;
-    kinds += detail::concat(platform_++ > 0 ? ", " : "", platform.kind);
+    kinds += detail::text_of(platform_++ > 0 ? ", " : "", platform.kind);
   }
   detail::fail<ValueError>("Device", "'", name, "' is not a device; give a kind (", kinds,
                            ") and, if need be, an index, as in cuda:1");
@@ -140,7 +140,7 @@ Device::Device(std::string_view name) {
 std::string_view Device::kind() const { return platforms()[platform_].kind; }
 
 std::string to_string(Device device) {
-  return device == Device() ? "cpu" : detail::concat(device.kind(), ':', device.index());
+  return device == Device() ? "cpu" : detail::text_of(device.kind(), ':', device.index());
 }
 
 std::ostream& operator<<(std::ostream& stream, Device device) {

@@ -22,7 +22,7 @@ DynamicLibrary::DynamicLibrary(std::string what, std::span<const std::string> ca
         message.starts_with(candidate) && message.find("No such file") != std::string_view::npos;
     if (reason.empty() || !is_missing) reason = message;
   }
-  throw DeviceError(concat(what_, " could not be loaded (", reason, ")"));
+  throw DeviceError(text_of(what_, " could not be loaded (", reason, ")"));
 }
 
 void* DynamicLibrary::find(const char* symbol) const { return dlsym(handle_, symbol); }
@@ -30,7 +30,7 @@ void* DynamicLibrary::find(const char* symbol) const { return dlsym(handle_, sym
 void* DynamicLibrary::require(const char* symbol) const {
   void* address = find(symbol);
   if (address == nullptr) {
-    throw DeviceError(concat(what_, " has no ", symbol, "; install a newer version"));
+    throw DeviceError(text_of(what_, " has no ", symbol, "; install a newer version"));
   }
   return address;
 }

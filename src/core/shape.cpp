@@ -37,7 +37,7 @@ void Shape::erase(const_iterator position) {
 std::string to_string(const Shape& shape) {
   std::string text = "(";
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    text += detail::concat(axis > 0 ? ", " : "", shape[axis]);
+    text += detail::text_of(axis > 0 ? ", " : "", shape[axis]);
   }
   return text + (shape.size() == 1 ? ",)" : ")");
 }

@@ -16,7 +16,7 @@ namespace trine::detail {
 /// Blocks from Backend::allocate are aligned to 64 bytes, and may be accessed up to the next
 /// multiple of 16 bytes. Foreign blocks, which only the CPU has, are aligned to their scalar type
 /// alone and have no padding. A bool is one byte: kernels write 0 or 1, and read nonzero as true.
-class Storage {
+class Storage : public std::enable_shared_from_this<Storage> {
  public:
   Storage(void* handle, std::size_t bytes, bool borrowed = false)
       : handle_(handle), bytes_(bytes), borrowed_(borrowed) {}

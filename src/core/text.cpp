@@ -19,7 +19,8 @@ void append(std::string& text, const Scalar& number) {
   } else if (number.dtype() == int64) {
     append(text, number.integer());
   } else if (is_complex(number.dtype())) {
-    text += concat('(', number.real(), std::signbit(number.imag()) ? "" : "+", number.imag(), "j)");
+    text +=
+        text_of('(', number.real(), std::signbit(number.imag()) ? "" : "+", number.imag(), "j)");
   } else {
     append(text, number.real());
   }
@@ -34,7 +35,7 @@ std::string format_bytes(std::size_t bytes) {
   auto amount = static_cast<double>(bytes);
   std::size_t unit = 0;
   for (; amount >= 1024; ++unit) amount /= 1024;
-  return concat(std::round(amount * 10) / 10, ' ', units.at(unit));
+  return text_of(std::round(amount * 10) / 10, ' ', units.at(unit));
 }
 
 }  // namespace trine::detail

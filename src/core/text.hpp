@@ -29,7 +29,7 @@ void append(std::string& text, Device device);
 
 /// The pieces joined.
 template <class... Pieces>
-std::string concat(const Pieces&... pieces) {
+std::string text_of(const Pieces&... pieces) {
   std::string text;
   (append(text, pieces), ...);
   return text;
@@ -39,7 +39,7 @@ std::string concat(const Pieces&... pieces) {
 template <class ErrorType, class... Pieces>
 [[noreturn, gnu::cold, gnu::noinline]] void fail(std::string_view function,
                                                  const Pieces&... pieces) {
-  throw ErrorType(concat(function, ": ", pieces...));
+  throw ErrorType(text_of(function, ": ", pieces...));
 }
 
 /// Such as "512 B" or "1.5 GiB".

@@ -14,28 +14,29 @@ bool has_loop(scalar::Opcode opcode, scalar::Type type) {
 
 std::string describe(const Access& access) {
   const char* part = access.part == 0 ? ".real" : ".imag";
-  return concat("array ", access.slot, access.parts == 2 ? part : "");
+  return text_of("array ", access.slot, access.parts == 2 ? part : "");
 }
 
 std::string describe(const Instruction& instruction, std::string_view formula) {
   std::string operands;
   for (const Register operand : instruction.operands) {
-    if (operand != 0) operands += concat(operands.empty() ? "r" : ", r", operand);
+    if (operand != 0) operands += text_of(operands.empty() ? "r" : ", r", operand);
   }
-  const std::string result = concat('r', instruction.result, ": ", name(instruction.type), " = ");
+  const std::string result = text_of('r', instruction.result, ": ", name(instruction.type), " = ");
   const std::string array = describe(instruction.access);
   switch (instruction.action) {
-    case Action::load: return concat(result, "load ", array);
-    case Action::number: return concat(result, "number ", array);
-    case Action::gather: return concat(result, "gather ", array, " at ", operands);
-    case Action::store: return concat("store ", operands, " to array ", instruction.access.slot);
-    case Action::fault: return concat("fault if ", operands);
-    case Action::jump: return concat("go to ", instruction.result);
-    case Action::jump_unless: return concat("go to ", instruction.result, " unless any ", operands);
+    case Action::load: return text_of(result, "load ", array);
+    case Action::number: return text_of(result, "number ", array);
+    case Action::gather: return text_of(result, "gather ", array, " at ", operands);
+    case Action::store: return text_of("store ", operands, " to array ", instruction.access.slot);
+    case Action::fault: return text_of("fault if ", operands);
+    case Action::jump: return text_of("go to ", instruction.result);
+    case Action::jump_unless:
+      return text_of("go to ", instruction.result, " unless any ", operands);
     default: break;
   }
-  if (!formula.empty()) return concat(result, formula, " of ", operands);
-  return concat(result, name(instruction.opcode), '(', operands, ')');
+  if (!formula.empty()) return text_of(result, formula, " of ", operands);
+  return text_of(result, name(instruction.opcode), '(', operands, ')');
 }
 
 }  // namespace
@@ -58,14 +59,14 @@ std::int64_t Code::capacity() const {
 std::string to_string(const Code& code) {
   std::string text;
   if (code.literals.size() > 1)
-    text += concat("r1 to r", code.literals.size() - 1, " are literals\n");
+    text += text_of("r1 to r", code.literals.size() - 1, " are literals\n");
   for (const Instruction& constant : code.constants) {
-    text += concat('r', constant.result, " is constant ", constant.access.slot, '\n');
+    text += text_of('r', constant.result, " is constant ", constant.access.slot, '\n');
   }
   for (std::size_t position = 0; position < code.instructions.size(); ++position) {
     const auto found = code.formulas.find(position);
     const std::string_view formula = found != code.formulas.end() ? found->second.c_str() : "";
-    text += concat(position, "  ", describe(code.instructions[position], formula), '\n');
+    text += text_of(position, "  ", describe(code.instructions[position], formula), '\n');
   }
   return text;
 }

@@ -2,6 +2,8 @@
 
 #include <vector>
 
+#include "backend/maps.hpp"
+
 namespace trine::detail::cpu {
 
 namespace {
@@ -72,7 +74,7 @@ Element lower_step(Source& source, const Plan& plan, const Step& step,
     case StepKind::gather:
       return read(source, Action::gather, step.slot, step.dtype,
                   {convert(operands[0].real, Type::i64)});
-    case StepKind::map: return scalar::apply(step.op, step.dtype, operands);
+    case StepKind::map: return apply_map(step, operands);
     case StepKind::store: write(source, step.slot, operands[0]); return {};
     default: break;
   }

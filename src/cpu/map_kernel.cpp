@@ -32,7 +32,7 @@ class MapKernel final : public CountedKernel {
   }
 
   std::string source(const Launch& launch) override {
-    return concat(to_string(choose_tiling(code_, launch)), to_string(code_));
+    return text_of(to_string(choose_tiling(code_, launch)), to_string(code_));
   }
 
  private:

@@ -58,7 +58,7 @@ std::string processor_name() {
 
 DeviceProperties describe_machine() {
   return {.name = processor_name(),
-          .description = concat(instruction_set(), ", ", describe_blas()),
+          .description = text_of(instruction_set(), ", ", describe_blas()),
           .memory_bytes = HostMemory::installed()};
 }
 

@@ -270,10 +270,10 @@ class ReduceKernel final : public CountedKernel {
 
   std::string source(const Launch& launch) override {
     std::string results;
-    for (const Register result : recipe_.element.results) results += concat(" r", result);
-    return concat(to_string(Schedule(recipe_, launch).tiling), to_string(recipe_.element), "reduce",
-                  results, "\nthen, with the totals from r", recipe_.row.first_input(), " on:\n",
-                  to_string(recipe_.row));
+    for (const Register result : recipe_.element.results) results += text_of(" r", result);
+    return text_of(to_string(Schedule(recipe_, launch).tiling), to_string(recipe_.element),
+                   "reduce", results, "\nthen, with the totals from r", recipe_.row.first_input(),
+                   " on:\n", to_string(recipe_.row));
   }
 
  private:

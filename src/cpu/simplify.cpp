@@ -156,10 +156,10 @@ class Joiner {
     char operand = 'b';
     for (const Arithmetic step : steps) {
       constexpr std::array signs{" + ", " - ", " - ", " * "};
-      if (operand != 'b') formula = concat('(', formula, ')');
+      if (operand != 'b') formula = text_of('(', formula, ')');
       const char* sign = signs[static_cast<std::size_t>(step)];
-      formula = step == Arithmetic::subtract_from ? concat(operand, sign, formula)
-                                                  : concat(formula, sign, operand);
+      formula = step == Arithmetic::subtract_from ? text_of(operand, sign, formula)
+                                                  : text_of(formula, sign, operand);
       ++operand;
     }
     set(loop, std::move(formula), taken, operands);

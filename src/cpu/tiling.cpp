@@ -109,8 +109,8 @@ Tiling choose_tiling(const Code& code, const Launch& launch) {
 }
 
 std::string to_string(const Tiling& tiling) {
-  return concat(instruction_set(), " loops over tiles of ", tiling.tile.rows, " x ",
-                tiling.tile.columns, '\n');
+  return text_of(instruction_set(), " loops over tiles of ", tiling.tile.rows, " x ",
+                 tiling.tile.columns, '\n');
 }
 
 }  // namespace trine::detail::cpu

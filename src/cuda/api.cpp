@@ -17,7 +17,7 @@ DynamicLibrary open_driver_library() {
   try {
     return {"the NVIDIA driver", std::vector<std::string>{"libcuda.so.1"}};
   } catch (const DeviceError& error) {
-    throw DeviceError(concat(error.what(), "; CUDA needs an NVIDIA GPU and its driver"));
+    throw DeviceError(text_of(error.what(), "; CUDA needs an NVIDIA GPU and its driver"));
   }
 }
 
@@ -61,9 +61,9 @@ std::string describe(const Api& functions, Result result) {
   const char* text = nullptr;
   if (functions.error_name(result, &name) != success ||
       functions.error_string(result, &text) != success) {
-    return concat("error ", result);
+    return text_of("error ", result);
   }
-  return concat(text, " (", name, ")");
+  return text_of(text, " (", name, ")");
 }
 
 Api load() {
@@ -76,13 +76,13 @@ Api load() {
         "the stubs folder off the library path");
   }
   if (result != success) {
-    throw DeviceError(
-        concat("the NVIDIA driver did not start: ", describe(bound, result), "; check nvidia-smi"));
+    throw DeviceError(text_of("the NVIDIA driver did not start: ", describe(bound, result),
+                              "; check nvidia-smi"));
   }
   int version = 0;
   if (bound.driver_version(&version) != success || version / 1000 < oldest_toolkit) {
-    throw DeviceError(concat("the NVIDIA driver runs CUDA ", version / 1000, " and trine needs ",
-                             oldest_toolkit, " or later; update the driver"));
+    throw DeviceError(text_of("the NVIDIA driver runs CUDA ", version / 1000, " and trine needs ",
+                              oldest_toolkit, " or later; update the driver"));
   }
   int count = 0;
   if (bound.device_count(&count) != success || count == 0) throw DeviceError(no_gpu);

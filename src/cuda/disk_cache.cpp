@@ -38,7 +38,7 @@ std::uint64_t hash_of(std::string_view bytes) {
   return hash;
 }
 
-std::string file_name(std::string_view key) { return concat(hash_of(key), suffix); }
+std::string file_name(std::string_view key) { return text_of(hash_of(key), suffix); }
 
 class File {
  public:
@@ -70,7 +70,7 @@ class File {
 
 // All later access goes through the descriptor, so the folder cannot be swapped after the check.
 int open_private_folder(const std::string& root) {
-  const std::string path = concat(root, "/kernels-", geteuid());
+  const std::string path = text_of(root, "/kernels-", geteuid());
   for (std::size_t slash = 0; slash != std::string::npos;) {
     slash = path.find('/', slash + 1);
     mkdir(path.substr(0, slash).c_str(), 0700);
@@ -118,12 +118,12 @@ std::vector<Listed> list_entries(int folder) {
 }
 
 std::string root_from_environment() {
-  if (const auto chosen = environment("TRINE_CACHE_DIR"); !chosen.empty()) return concat(chosen);
+  if (const auto chosen = environment("TRINE_CACHE_DIR"); !chosen.empty()) return text_of(chosen);
   if (const auto shared = environment("XDG_CACHE_HOME"); shared.starts_with('/')) {
-    return concat(shared, "/trine");
+    return text_of(shared, "/trine");
   }
   const std::string_view home = environment("HOME");
-  return home.empty() ? "" : concat(home, "/.cache/trine");
+  return home.empty() ? "" : text_of(home, "/.cache/trine");
 }
 
 std::size_t size_from_environment() {
@@ -179,7 +179,7 @@ void DiskCache::store(std::string_view key, std::string_view binary) {
   // Readers see the old entry or the new one, never a part.
   static std::atomic<std::uint64_t> drafts{0};
   const std::string name = file_name(key);
-  const std::string draft = concat(name, '.', getpid(), '.', drafts++);
+  const std::string draft = text_of(name, '.', getpid(), '.', drafts++);
   if (!File(folder_, draft, O_WRONLY | O_CREAT | O_EXCL).write_all(entry) ||
       renameat(folder_, draft.c_str(), folder_, name.c_str()) != 0) {
     unlinkat(folder_, draft.c_str(), 0);

@@ -24,13 +24,13 @@ class Module final : public gpu::Pipeline {
  public:
   Module(const Context& context, const gpu::Shader& shader, const std::string& binary)
       : context_(context),
-        launching_(concat("launching ", shader.name)),
+        launching_(text_of("launching ", shader.name)),
         workgroup_size_(shader.workgroup_size),
         binding_count_(shader.bindings.size()),
         argument_bytes_(shader.argument_bytes),
         uses_status_(shader.uses_status) {
     const Context::Current current(context_);
-    const std::string loading = concat("loading ", shader.name);
+    const std::string loading = text_of("loading ", shader.name);
     check(api().module_load(&handle_, binary.data()), loading);
     const Result found = api().module_function(&function_, handle_, "trine_kernel");
     if (found != success) api().module_unload(handle_);
@@ -91,9 +91,9 @@ class CudaDriver final : public gpu::Driver {
         cache_(DiskCache::from_environment()),
         transfers_(context) {
     const int version = driver_version();
-    properties_.description = concat("sm_", architecture_, ", driver for CUDA ", version / 1000,
-                                     '.', version % 1000 / 10, ", NVRTC ", nvrtc_.version());
-    key_prefix_ = concat("NVRTC ", nvrtc_.version(), " for sm_", architecture_);
+    properties_.description = text_of("sm_", architecture_, ", driver for CUDA ", version / 1000,
+                                      '.', version % 1000 / 10, ", NVRTC ", nvrtc_.version());
+    key_prefix_ = text_of("NVRTC ", nvrtc_.version(), " for sm_", architecture_);
     for (const std::string& option : nvrtc_.options(architecture_)) key_prefix_ += ' ' + option;
 
     constexpr const char* action = "making the status word";
@@ -125,7 +125,7 @@ class CudaDriver final : public gpu::Driver {
   }
 
   std::unique_ptr<gpu::Pipeline> compile(const gpu::Shader& shader) override {
-    const std::string key = concat(key_prefix_, '\n', shader.source);
+    const std::string key = text_of(key_prefix_, '\n', shader.source);
     std::optional<std::string> binary = cache_.find(key);
     if (binary) {
       count(counters.disk_cache_hits);

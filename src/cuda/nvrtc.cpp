@@ -82,7 +82,7 @@ Nvrtc::Nvrtc(int newest) : api_(std::make_unique<Api>(open_toolkit_library("nvrt
 
 Nvrtc::~Nvrtc() = default;
 
-std::string Nvrtc::version() const { return concat(major_, '.', minor_); }
+std::string Nvrtc::version() const { return text_of(major_, '.', minor_); }
 
 std::vector<std::string> Nvrtc::options(int architecture) const {
   const auto newer = std::ranges::upper_bound(architectures_, architecture);
@@ -92,7 +92,7 @@ std::vector<std::string> Nvrtc::options(int architecture) const {
   }
   const int nearest = *(newer - 1);
   std::vector<std::string> options{
-      concat("--gpu-architecture=", nearest == architecture ? "sm_" : "compute_", nearest),
+      text_of("--gpu-architecture=", nearest == architecture ? "sm_" : "compute_", nearest),
       "--std=c++17",
       "--fmad=false",
       "--ftz=false",

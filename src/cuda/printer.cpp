@@ -55,15 +55,15 @@ std::string_view unit_type(std::uint32_t bytes) {
 std::string bit_cast(Type from, Type to) {
   if (to == Type::f32) return "__uint_as_float(u32($0))";
   if (to == Type::f64) return "__longlong_as_double(i64($0))";
-  if (from == Type::f32) return concat(name(to), "(__float_as_uint($0))");
-  return concat(name(to), from == Type::f64 ? "(__double_as_longlong($0))" : "($0)");
+  if (from == Type::f32) return text_of(name(to), "(__float_as_uint($0))");
+  return text_of(name(to), from == Type::f64 ? "(__double_as_longlong($0))" : "($0)");
 }
 
 std::string conversion(Type from, Type to) {
-  if (!is_float(from) || is_float(to)) return concat(name(to), "($0)");
+  if (!is_float(from) || is_float(to)) return text_of(name(to), "($0)");
   // A cast would be undefined out of range.
-  return concat(from == Type::f32 ? "__float2" : "__double2", is_unsigned(to) ? "u" : "",
-                bit_width(to) == 64 ? "ll" : "int", "_rz($0)");
+  return text_of(from == Type::f32 ? "__float2" : "__double2", is_unsigned(to) ? "u" : "",
+                 bit_width(to) == 64 ? "ll" : "int", "_rz($0)");
 }
 
 std::string math_call(const scalar::Instruction& instruction) {
@@ -77,26 +77,26 @@ std::string math_call(const scalar::Instruction& instruction) {
     default: break;
   }
   const auto& operands = instruction.operands;
-  return concat(function, instruction.type == Type::f32 ? "f($0" : "($0",
-                operands[1] == scalar::no_id ? "" : ", $1",
-                operands[2] == scalar::no_id ? ")" : ", $2)");
+  return text_of(function, instruction.type == Type::f32 ? "f($0" : "($0",
+                 operands[1] == scalar::no_id ? "" : ", $1",
+                 operands[2] == scalar::no_id ? ")" : ", $2)");
 }
 
 // Signed integers wrap only if they are computed as unsigned ones. Empty for other opcodes.
 std::string integer_operation(Opcode opcode, Type type) {
-  const std::string bits = concat('u', bit_width(type));
+  const std::string bits = text_of('u', bit_width(type));
   const auto wrapping = [&](std::string_view symbol) {
-    return is_signed(type) ? concat(name(type), '(', bits, "($0) ", symbol, ' ', bits, "($1))")
+    return is_signed(type) ? text_of(name(type), '(', bits, "($0) ", symbol, ' ', bits, "($1))")
                            : "";
   };
-  std::string negated = concat(name(type), "(0 - ", bits, "($0))");
+  std::string negated = text_of(name(type), "(0 - ", bits, "($0))");
   switch (opcode) {
     case Opcode::add: return wrapping("+");
     case Opcode::subtract: return wrapping("-");
     case Opcode::multiply: return wrapping("*");
     case Opcode::shift_left: return wrapping("<<");
     case Opcode::negate: return negated;
-    case Opcode::abs: return concat("$0 < 0 ? ", negated, " : $0");
+    case Opcode::abs: return text_of("$0 < 0 ? ", negated, " : $0");
     case Opcode::min: return "$0 < $1 ? $0 : $1";
     case Opcode::max: return "$0 < $1 ? $1 : $0";
     default: return "";
@@ -113,32 +113,33 @@ class Printer final : public gpu::SourcePrinter {
     for (std::size_t i = 0; i < kernel().memories.size(); ++i) {
       const gpu::Memory& memory = kernel().memories[i];
       if (memory.shared_bytes != 0) {
-        locals += concat("  __shared__ uint4 m", i, '[', memory.shared_bytes / 16, "];\n");
+        locals += text_of("  __shared__ uint4 m", i, '[', memory.shared_bytes / 16, "];\n");
       } else {
         const bool is_input = memory.access == gpu::Access::read;
-        parameters += concat(is_input ? "const void* __restrict__ m" : "void* m", i, ", ");
+        parameters += text_of(is_input ? "const void* __restrict__ m" : "void* m", i, ", ");
       }
     }
     if (kernel().uses_status) parameters += "u32* status, ";
-    return concat(prelude, "struct Arguments { u32 words[", kernel().signature.argument_bytes() / 4,
-                  "]; };\n\nextern \"C\" __global__ void __launch_bounds__(", kernel().group_size,
-                  ")\ntrine_kernel(", parameters, "const Arguments arguments) {\n", locals, body(),
-                  "  ", leave(), "\n}\n");
+    return text_of(prelude, "struct Arguments { u32 words[",
+                   kernel().signature.argument_bytes() / 4,
+                   "]; };\n\nextern \"C\" __global__ void __launch_bounds__(", kernel().group_size,
+                   ")\ntrine_kernel(", parameters, "const Arguments arguments) {\n", locals, body(),
+                   "  ", leave(), "\n}\n");
   }
 
  private:
   std::string declaration(const std::string& variable, Type type, bool is_mutable) const override {
-    return concat(is_mutable ? "" : "const ", type == Type::none ? "auto" : name(type), ' ',
-                  variable);
+    return text_of(is_mutable ? "" : "const ", type == Type::none ? "auto" : name(type), ' ',
+                   variable);
   }
 
   std::string literal(Type type, std::uint64_t bits) const override {
-    if (type == Type::u32) return concat(bits, 'u');
-    if (!is_float(type)) return concat(name(type), '(', hexadecimal(bits), "ull)");
+    if (type == Type::u32) return text_of(bits, 'u');
+    if (!is_float(type)) return text_of(name(type), '(', hexadecimal(bits), "ull)");
     const std::string number = digits(type, bits);
-    if (!number.empty()) return concat('(', number, type == Type::f32 ? "f)" : ")");
-    return type == Type::f32 ? concat("__uint_as_float(", hexadecimal(bits), "u)")
-                             : concat("__longlong_as_double(i64(", hexadecimal(bits), "ull))");
+    if (!number.empty()) return text_of('(', number, type == Type::f32 ? "f)" : ")");
+    return type == Type::f32 ? text_of("__uint_as_float(", hexadecimal(bits), "u)")
+                             : text_of("__longlong_as_double(i64(", hexadecimal(bits), "ull))");
   }
 
   std::string operation(const Instruction& instruction) override {
@@ -165,17 +166,17 @@ class Printer final : public gpu::SourcePrinter {
   std::string intrinsic(const gpu::External& external) override {
     static constexpr std::array atomics{"Add", "Min", "Max", "And", "Or", "Xor", "Exch"};
     switch (external.intrinsic) {
-      case Intrinsic::argument: return concat("arguments.words[", external.which, ']');
+      case Intrinsic::argument: return text_of("arguments.words[", external.which, ']');
       case Intrinsic::thread: return "threadIdx.x";
-      case Intrinsic::group: return concat("blockIdx.", "xyz"[external.which]);
+      case Intrinsic::group: return text_of("blockIdx.", "xyz"[external.which]);
       case Intrinsic::load: return place(external, "const ");
       case Intrinsic::word:
-        return external.bytes > 4 ? concat("$0.", "xyzw"[external.which]) : "$0";
-      case Intrinsic::store: return concat(place(external), " = ", stored(external.bytes), ';');
+        return external.bytes > 4 ? text_of("$0.", "xyzw"[external.which]) : "$0";
+      case Intrinsic::store: return text_of(place(external), " = ", stored(external.bytes), ';');
       case Intrinsic::atomic:
-        return concat("atomic", atomics.at(external.which), "(&", place(external), ", $1)");
+        return text_of("atomic", atomics.at(external.which), "(&", place(external), ", $1)");
       case Intrinsic::compare_exchange:
-        return concat("atomicCAS(&", place(external), ", $1, $2) == $1");
+        return text_of("atomicCAS(&", place(external), ", $1, $2) == $1");
       case Intrinsic::shuffle: return "__shfl_sync(0xffffffffu, $0, $1)";
       case Intrinsic::barrier: return "__syncthreads();";
       default: return leave();
@@ -190,7 +191,7 @@ class Printer final : public gpu::SourcePrinter {
   }
 
   static std::string place(const gpu::External& access, std::string_view qualifier = "") {
-    return concat("((", qualifier, unit_type(access.bytes), "*)m", access.memory, ")[$0]");
+    return text_of("((", qualifier, unit_type(access.bytes), "*)m", access.memory, ")[$0]");
   }
 
   static std::string_view stored(std::uint32_t bytes) {

@@ -13,8 +13,8 @@ std::vector<std::string> toolkit_paths(const std::vector<std::string>& file_name
   };
   const auto add_toolkit = [&](std::string_view root) {
     if (root.empty()) return;
-    add_folder(concat(root, "/lib64/"));
-    add_folder(concat(root, "/lib/"));
+    add_folder(text_of(root, "/lib64/"));
+    add_folder(text_of(root, "/lib/"));
   };
   add_toolkit(environment("CUDA_HOME"));
   add_toolkit(environment("CUDA_PATH"));
@@ -27,13 +27,13 @@ std::vector<std::string> toolkit_paths(const std::vector<std::string>& file_name
 DynamicLibrary open_toolkit_library(std::string_view stem, int newest) {
   std::vector<std::string> names;
   for (int major = newest; major >= oldest_toolkit; --major) {
-    names.push_back(concat("lib", stem, ".so.", major));
+    names.push_back(text_of("lib", stem, ".so.", major));
   }
   try {
-    return {concat("lib", stem), toolkit_paths(names)};
+    return {text_of("lib", stem), toolkit_paths(names)};
   } catch (const DeviceError& error) {
-    throw DeviceError(concat(error.what(), "; install the CUDA ", newest,
-                             " toolkit, or set CUDA_HOME to where it is"));
+    throw DeviceError(text_of(error.what(), "; install the CUDA ", newest,
+                              " toolkit, or set CUDA_HOME to where it is"));
   }
 }
 

@@ -103,18 +103,18 @@ std::string SourcePrinter::body() {
       add_line(code);
       continue;
     }
-    names_[id] = concat('v', id);
+    names_[id] = text_of('v', id);
     // An expression of literals alone is folded by stricter rules: in WGSL it may not overflow.
     if (!operands_[id].empty() && std::ranges::all_of(operands_[id], is_constant) &&
         external == nullptr && instruction.opcode != Opcode::variable) {
       std::string& first = names_[operands_[id][0]];
-      const std::string given = std::exchange(first, concat('c', id));
-      add_line(concat(declaration(first, operand(instruction, 0).type, false), " = ", given, ';'));
+      const std::string given = std::exchange(first, text_of('c', id));
+      add_line(text_of(declaration(first, operand(instruction, 0).type, false), " = ", given, ';'));
       code = substitute(pattern(id), id);
       first = given;
     }
     const bool is_mutable = instruction.opcode == Opcode::variable;
-    add_line(concat(declaration(names_[id], instruction.type, is_mutable), " = ", code, ';'));
+    add_line(text_of(declaration(names_[id], instruction.type, is_mutable), " = ", code, ';'));
   }
   return text;
 }
@@ -130,13 +130,13 @@ std::string SourcePrinter::pattern(Id id) {
     case Opcode::read: return "$0";
     case Opcode::assign: return "$0 = $1;";
     case Opcode::begin_if: return "if ($0) {";
-    case Opcode::begin_loop: return concat(endless_loop(), " {");
+    case Opcode::begin_loop: return text_of(endless_loop(), " {");
     case Opcode::break_unless: return "if (!$0) { break; }";
     case Opcode::end_if:
     case Opcode::end_loop: return "}";
     case Opcode::fault:
-      return concat(operands_[id].size() == 2 ? "if ($0 & $1)" : "if ($0)",
-                    " { faults |= ", instruction.immediate, "u; }");
+      return text_of(operands_[id].size() == 2 ? "if ($0 & $1)" : "if ($0)",
+                     " { faults |= ", instruction.immediate, "u; }");
     default: return operation(instruction);
   }
 }

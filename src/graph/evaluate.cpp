@@ -126,15 +126,15 @@ void Evaluation::release(Task& task) noexcept {
 
 std::string summarise(const Task& task) {
   const Launch& launch = task.launch;
-  std::string text = concat(" on ", task.backend->device(), ": ", launch.rows());
-  text += task.plan.reduces() ? concat(" x ", launch.row_length(), " elements, reduced by row\n")
+  std::string text = text_of(" on ", task.backend->device(), ": ", launch.rows());
+  text += task.plan.reduces() ? text_of(" x ", launch.row_length(), " elements, reduced by row\n")
                               : " elements\n";
   for (std::size_t slot = 0; slot < task.arrays.size(); ++slot) {
     const Task::Array& array = task.arrays[slot];
     if (!array.is_output()) continue;
     text +=
-        concat("array ", slot, " (", format_bytes(static_cast<std::size_t>(array.node->bytes())),
-               ") is stored because ", describe(array.cut), '\n');
+        text_of("array ", slot, " (", format_bytes(static_cast<std::size_t>(array.node->bytes())),
+                ") is stored because ", describe(array.cut), '\n');
   }
   return text + to_string(task.plan);
 }
@@ -187,8 +187,8 @@ std::string describe_evaluation(Graph& graph, std::span<Node* const> targets) {
   std::string text;
   for (std::size_t index = 0; index < tasks.size(); ++index) {
     const Task& task = tasks[index];
-    text += concat(index > 0 ? "\n" : "", "kernel ", index + 1, " of ", tasks.size(),
-                   summaries[index], "source:\n", task.backend->source(task.plan, task.launch));
+    text += text_of(index > 0 ? "\n" : "", "kernel ", index + 1, " of ", tasks.size(),
+                    summaries[index], "source:\n", task.backend->source(task.plan, task.launch));
   }
   return text;
 }

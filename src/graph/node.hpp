@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "backend/backend.hpp"
 #include "core/dtypes.hpp"
@@ -52,9 +53,20 @@ struct Recipe {
   AxisSet reduced = 0;
   std::int64_t gather_extent = 0;
   std::int64_t gather_stride = 0;
-  std::array<Edge, 3> edges;
+  std::uint64_t function = 0;  ///< As in Step, with the result that is meant.
+  std::uint16_t result = 0;
+  std::array<Edge, 3> few_edges;
+  std::vector<Edge> many_edges;  ///< All of them, if they do not fit above.
 
-  std::span<const Edge> inputs() const { return {edges.data(), input_count}; }
+  std::span<const Edge> inputs() const {
+    return {input_count <= few_edges.size() ? few_edges.data() : many_edges.data(), input_count};
+  }
+  /// Makes room for another input.
+  Edge& add_input() {
+    if (input_count < few_edges.size()) return few_edges[input_count++];
+    if (input_count++ == few_edges.size()) many_edges.assign(few_edges.begin(), few_edges.end());
+    return many_edges.emplace_back();
+  }
 };
 
 /// A flat array that is either stored or still a recipe. Storing it keeps its numbering, so views

@@ -15,7 +15,7 @@ namespace trine::detail {
 
 Edge& Primitive::add_edge(Edge::Kind kind, DType dtype, const Strides& strides,
                           std::int64_t offset) {
-  Edge& edge = recipe_.edges.at(recipe_.input_count++);
+  Edge& edge = recipe_.add_input();
   edge.kind = kind;
   edge.dtype = dtype;
   edge.is_contiguous = is_contiguous(recipe_.space, strides);
@@ -38,7 +38,7 @@ Primitive& Primitive::add(Tensor& tensor, const Strides& strides) {
 }
 
 Primitive& Primitive::add_constant(DType dtype, const Constant& value) {
-  Edge& edge = recipe_.edges.at(recipe_.input_count++);
+  Edge& edge = recipe_.add_input();
   edge.kind = Edge::Kind::constant;
   edge.dtype = dtype;
   edge.constant = value;
@@ -46,8 +46,10 @@ Primitive& Primitive::add_constant(DType dtype, const Constant& value) {
 }
 
 Primitive& Primitive::add_words(const std::array<std::uint32_t, 4>& words) {
-  add_constant(uint32, std::bit_cast<Constant>(words));
-  recipe_.edges.at(recipe_.input_count - 1U).kind = Edge::Kind::words;
+  Edge& edge = recipe_.add_input();
+  edge.kind = Edge::Kind::words;
+  edge.dtype = uint32;
+  edge.constant = std::bit_cast<Constant>(words);
   return *this;
 }
 
@@ -58,6 +60,12 @@ Primitive& Primitive::add_iota(DType dtype, const Strides& strides, std::int64_t
 
 Tensor Primitive::map(Op op) {
   recipe_.op = op;
+  return record(recipe_.space);
+}
+
+Tensor Primitive::call(std::uint64_t function, std::uint16_t result) {
+  recipe_.function = function;
+  recipe_.result = result;
   return record(recipe_.space);
 }
 

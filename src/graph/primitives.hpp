@@ -38,6 +38,8 @@ class Primitive {
   // Each of these records the primitive and returns its contiguous result.
 
   Tensor map(Op op);
+  /// One result of a function that a user wrote; see backend/maps.hpp.
+  Tensor call(std::uint64_t function, std::uint16_t result);
   /// Operand 0, which must be stored, moved by `stride` times operand 1, an index below `extent`.
   Tensor gather(std::int64_t extent, std::int64_t stride);
   /// The reduced axes must not be empty. `shape` is that of the other axes, with any 1s between.
@@ -53,7 +55,7 @@ class Primitive {
 
   Device device_;
   Recipe recipe_;
-  std::array<Tensor*, 3> tensors_{};
+  std::array<Tensor*, max_arity> tensors_{};
 };
 
 /// Whether a view shows all of its base, only permuted, reshaped or broadcast.

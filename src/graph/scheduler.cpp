@@ -170,7 +170,7 @@ void Scheduler::expand(Attempt& attempt, std::uint32_t id) {
   const std::uint32_t access =
       reduces ? intern(jobs_[attempt.job].numbering(level)) : instances_[id].access;
   for (std::size_t slot = 0; slot < recipe.input_count; ++slot) {
-    const Edge& edge = recipe.edges[slot];
+    const Edge& edge = recipe.inputs()[slot];
     if (edge.is_constant()) continue;
     const Instance wanted{
         .level = level,

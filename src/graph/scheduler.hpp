@@ -76,7 +76,7 @@ class Scheduler {
     std::uint32_t access = 0;
     std::int64_t offset = 0;
     std::uint32_t next = unset;  ///< Of the same node.
-    std::array<std::uint32_t, 3> operands{unset, unset, unset};
+    std::array<std::uint32_t, max_arity> operands{};
     std::uint32_t gather_access = unset;  ///< To the array that a gather reads.
     std::uint32_t output_access = unset;  ///< Set if the job may store it.
     std::uint32_t step = unset;

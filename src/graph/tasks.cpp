@@ -72,10 +72,12 @@ void Scheduler::emit_instance(const Job& job, Task& task, Instance& instance) {
             .level = instance.level,
             .dtype = recipe.dtype,
             .op = recipe.op,
-            .reduction = recipe.reduction};
+            .reduction = recipe.reduction,
+            .slot = recipe.result,
+            .function = recipe.function};
   const Level operand_level = recipe.kind == StepKind::reduce ? Level::element : instance.level;
   for (std::size_t slot = 0; slot < recipe.input_count; ++slot) {
-    const Edge& edge = recipe.edges[slot];
+    const Edge& edge = recipe.inputs()[slot];
     if (recipe.kind == StepKind::gather && slot == 0) {
       step.slot = add_array(job, task, {edge.node}, instance.gather_access, edge.offset);
       task.launch.arrays.back().gather_extent = recipe.gather_extent;
@@ -167,9 +169,11 @@ std::span<Task> Scheduler::schedule_alone(Node& node, Destination destination) {
   Step& map = steps[count];
   map.dtype = recipe.dtype;
   map.op = recipe.op;
+  map.slot = recipe.result;
+  map.function = recipe.function;
   map.operand_count = recipe.input_count;
   for (std::uint16_t slot = 0; slot < count; ++slot) {
-    const Edge& edge = recipe.edges[slot];
+    const Edge& edge = recipe.inputs()[slot];
     Step& step = steps[slot];
     map.operands[slot] = slot;
     step.dtype = edge.dtype;

@@ -47,7 +47,7 @@ std::string follow_links(std::string path) {
     const ssize_t length = readlink(path.c_str(), buffer.data(), buffer.size());
     if (length <= 0) break;
     const std::string_view next(buffer.data(), length);
-    path = concat(next.starts_with('/') ? "" : folder_of(path), next);
+    path = text_of(next.starts_with('/') ? "" : folder_of(path), next);
   }
   return path;
 }
@@ -61,7 +61,7 @@ std::string excerpt(std::string_view text) {
   std::string shown(text.substr(0, length));
   const auto is_control = [](unsigned char byte) { return byte < 0x20 || byte == 0x7F; };
   std::replace_if(shown.begin(), shown.end(), is_control, ' ');
-  return concat('\'', shown, length < text.size() ? "...'" : "'");
+  return text_of('\'', shown, length < text.size() ? "...'" : "'");
 }
 
 std::string lower_case(std::string_view text) {
@@ -160,7 +160,7 @@ OutputFile::~OutputFile() {
 void OutputFile::open_temporary(unsigned permissions) {
   static std::atomic<std::uint64_t> serial{0};
   while (file_.number() < 0) {
-    std::string name = concat(folder_of(target_), ".trine-", getpid(), '-', serial++, ".part");
+    std::string name = text_of(folder_of(target_), ".trine-", getpid(), '-', serial++, ".part");
     file_.reset(open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, permissions));
     if (file_.number() >= 0) {
       temporary_ = std::move(name);

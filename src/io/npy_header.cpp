@@ -18,7 +18,7 @@ bool has_npy_name(DType dtype) { return !is_narrow_float(dtype) || dtype == floa
 // Such as "f4".
 std::string type_code(DType dtype) {
   const char letter = is_unsigned_integer(dtype) ? 'u' : "bifc"[static_cast<int>(kind_of(dtype))];
-  return concat(letter, itemsize(dtype));
+  return text_of(letter, itemsize(dtype));
 }
 
 const char* why_unsupported(std::string_view code) {
@@ -81,7 +81,7 @@ class DictionaryParser {
     header_.is_big_endian = description.starts_with('>');
     const std::string_view code =
         description.substr(description.find_first_of("<>|=") == 0 ? 1 : 0);
-    if (wanted_ && !has_npy_name(*wanted_) && code == concat('V', itemsize(*wanted_))) {
+    if (wanted_ && !has_npy_name(*wanted_) && code == text_of('V', itemsize(*wanted_))) {
       header_.dtype = *wanted_;
       return;
     }
@@ -176,14 +176,14 @@ std::string format_npy_header(DType dtype, const Shape& shape) {
     fail<TypeError>("save", ".npy has no name for ", dtype,
                     "; convert with astype(float32), which keeps every value");
   }
-  std::string text = concat("{'descr': '", itemsize(dtype) == 1 ? '|' : '<', type_code(dtype),
-                            "', 'fortran_order': False, 'shape': ", shape, ", }");
+  std::string text = text_of("{'descr': '", itemsize(dtype) == 1 ? '|' : '<', type_code(dtype),
+                             "', 'fortran_order': False, 'shape': ", shape, ", }");
   // The elements start at a multiple of 64 bytes, so that the file can be mapped.
   const std::size_t before = npy_magic.size() + 4;
   text.resize(round_up<std::size_t>(before + text.size() + 1, 64) - before, ' ');
   text.back() = '\n';
-  return concat(npy_magic, '\1', '\0', static_cast<char>(text.size() & 0xFFU),
-                static_cast<char>(text.size() >> 8U), text);
+  return text_of(npy_magic, '\1', '\0', static_cast<char>(text.size() & 0xFFU),
+                 static_cast<char>(text.size() >> 8U), text);
 }
 
 }  // namespace trine::detail::io

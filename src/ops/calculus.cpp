@@ -89,7 +89,7 @@ Tensor diff(Tensor x, std::int64_t n, Axis axis, DiffOptions options) {
     if (options.prepend) parts.push_back(as_border(*std::move(options.prepend), x, place));
     parts.push_back(x);
     if (options.append) parts.push_back(as_border(*std::move(options.append), x, place));
-    x = trine::concat(std::move(parts), place);
+    x = concat(std::move(parts), place);
   }
   for (; n > 0 && x.shape()[place] > 0; --n) {
     const auto difference = x.dtype() == bool_ ? not_equal : subtract;
@@ -119,10 +119,10 @@ std::vector<Tensor> gradient(Tensor f, const Axes& axes, const GradientOptions& 
     }
     const Derivative derivative(f, axis,
                                 spacing.empty() ? Operand(1) : spacing[k % spacing.size()]);
-    derivatives.push_back(trine::concat(
-        {convert(derivative.edge(1, order), dtype), convert(derivative.inside(), dtype),
-         convert(derivative.edge(-1, order), dtype)},
-        axis));
+    derivatives.push_back(
+        concat({convert(derivative.edge(1, order), dtype), convert(derivative.inside(), dtype),
+                convert(derivative.edge(-1, order), dtype)},
+               axis));
   }
   return derivatives;
 }

@@ -38,8 +38,8 @@ void unroll_period(Tensor& xp, Tensor& fp, double period) {
   const Tensor order = argsort(xp, 0, {.stable = true});
   xp = take(xp, order);
   fp = take(fp, order);
-  xp = trine::concat({xp(slice(-1, _)) - period, xp, xp(slice(_, 1)) + period});
-  fp = trine::concat({fp(slice(-1, _)), fp, fp(slice(_, 1))});
+  xp = concat({xp(slice(-1, _)) - period, xp, xp(slice(_, 1)) + period});
+  fp = concat({fp(slice(-1, _)), fp, fp(slice(_, 1))});
 }
 
 }  // namespace

@@ -37,7 +37,7 @@ enum class Result : std::uint8_t { same, boolean, real, complex };
 /// Whether the op is cheap enough to repeat under a broadcast.
 enum class Cost : std::uint8_t { cheap, costly };
 
-inline constexpr std::size_t max_arity = 6;
+inline constexpr std::size_t max_arity = 8;
 
 struct OpInfo {
   std::string_view name;

@@ -66,18 +66,18 @@ bool has(Opcode opcode, Type /*type*/) {
 std::string_view bits_type(Type type) { return bit_width(type) == 64 ? "u64" : "u32"; }
 
 std::string bits_of(std::string_view value, Type type) {
-  return concat("bitcast<", bits_type(type), ">(", value, ')');
+  return text_of("bitcast<", bits_type(type), ">(", value, ')');
 }
 
 // The value whose bits are those of `value`, combined with `change`.
 std::string with_bits(std::string_view value, Type type, std::string_view change) {
-  return concat("bitcast<", name(type), ">(", bits_of(value, type), ' ', change, ')');
+  return text_of("bitcast<", name(type), ">(", bits_of(value, type), ' ', change, ')');
 }
 
 // An addition is the cheapest way: GPUs have more units for it than for bit operations.
 std::string hidden(std::string_view value, Type type, char symbol = '+') {
   if (type == Type::boolean) return std::string(value);
-  return with_bits(value, type, concat(symbol, bit_width(type) == 64 ? " u64(zero)" : " zero"));
+  return with_bits(value, type, text_of(symbol, bit_width(type) == 64 ? " u64(zero)" : " zero"));
 }
 
 std::string with_sign_of_operand(std::string_view f64_size) {
@@ -85,7 +85,7 @@ std::string with_sign_of_operand(std::string_view f64_size) {
 }
 
 std::string words_type(std::uint32_t words) {
-  return words == 1 ? "u32" : concat("vec", words, "<u32>");
+  return words == 1 ? "u32" : text_of("vec", words, "<u32>");
 }
 
 // A memory is an array of one type. Loads may take part of an element, but a store to part of a
@@ -124,17 +124,17 @@ class Printer final : public gpu::SourcePrinter {
     const std::string statements = body();
     std::string functions;
     for (const std::string_view text : functions_) functions += text;
-    return concat("struct Arguments { words: array<vec4<u32>, ", argument_bytes / 16, "> }\n",
-                  argument_bytes <= capabilities.max_push_constant_bytes
-                      ? "var<push_constant>"
-                      : "@group(1) @binding(0) var<uniform>",
-                  " arguments: Arguments;\n", memories(), functions, "\n@compute @workgroup_size(",
-                  kernel().group_size,
-                  ")\nfn trine_kernel(@builtin(local_invocation_index) thread: u32, "
-                  "@builtin(workgroup_id) group: vec3<u32>) {\n"
-                  "  let zero = arguments.words[0][0];\n",
-                  kernel().uses_status ? "  var faults = 0u;\n" : "", statements, "  ", leave(),
-                  "\n}\n");
+    return text_of("struct Arguments { words: array<vec4<u32>, ", argument_bytes / 16, "> }\n",
+                   argument_bytes <= capabilities.max_push_constant_bytes
+                       ? "var<push_constant>"
+                       : "@group(1) @binding(0) var<uniform>",
+                   " arguments: Arguments;\n", memories(), functions, "\n@compute @workgroup_size(",
+                   kernel().group_size,
+                   ")\nfn trine_kernel(@builtin(local_invocation_index) thread: u32, "
+                   "@builtin(workgroup_id) group: vec3<u32>) {\n"
+                   "  let zero = arguments.words[0][0];\n",
+                   kernel().uses_status ? "  var faults = 0u;\n" : "", statements, "  ", leave(),
+                   "\n}\n");
   }
 
  private:
@@ -142,34 +142,34 @@ class Printer final : public gpu::SourcePrinter {
     std::string text;
     std::size_t binding = 0;
     const auto bound = [&](bool is_input) {
-      return concat("@group(0) @binding(", binding++, ") var<storage, ",
-                    is_input ? "read> " : "read_write> ");
+      return text_of("@group(0) @binding(", binding++, ") var<storage, ",
+                     is_input ? "read> " : "read_write> ");
     };
     for (std::size_t i = 0; i < types_.size(); ++i) {
       const gpu::Memory& memory = kernel().memories[i];
-      const std::string array = concat('m', i, ": array<", types_[i].element());
+      const std::string array = text_of('m', i, ": array<", types_[i].element());
       const std::uint32_t length = memory.shared_bytes / 4 / types_[i].words();
-      text += length == 0 ? concat(bound(memory.access == gpu::Access::read), array, ">;\n")
-                          : concat("var<workgroup> ", array, ", ", length, ">;\n");
+      text += length == 0 ? text_of(bound(memory.access == gpu::Access::read), array, ">;\n")
+                          : text_of("var<workgroup> ", array, ", ", length, ">;\n");
     }
-    if (kernel().uses_status) text += concat(bound(false), "status: atomic<u32>;\n");
+    if (kernel().uses_status) text += text_of(bound(false), "status: atomic<u32>;\n");
     return text;
   }
 
   std::string declaration(const std::string& variable, Type /*type*/,
                           bool is_mutable) const override {
-    return concat(is_mutable ? "var " : "let ", variable);
+    return text_of(is_mutable ? "var " : "let ", variable);
   }
 
   std::string literal(Type type, std::uint64_t bits) const override {
     const bool is_wide = bit_width(type) == 64;
-    if (type == Type::u32) return concat(bits, 'u');
-    if (type == Type::i32) return concat("i32(", static_cast<std::int32_t>(bits), ')');
+    if (type == Type::u32) return text_of(bits, 'u');
+    if (type == Type::i32) return text_of("i32(", static_cast<std::int32_t>(bits), ')');
     const std::string raw = hexadecimal(bits) + (is_wide ? "lu" : "u");
-    if (!is_float(type)) return type == Type::u64 ? raw : concat("bitcast<i64>(", raw, ')');
+    if (!is_float(type)) return type == Type::u64 ? raw : text_of("bitcast<i64>(", raw, ')');
     const std::string number = digits(type, bits);
-    if (!number.empty()) return concat('(', number, is_wide ? "lf)" : "f)");
-    return concat("bitcast<", name(type), ">(", raw, is_wide ? " ^ u64(zero))" : " ^ zero)");
+    if (!number.empty()) return text_of('(', number, is_wide ? "lf)" : "f)");
+    return text_of("bitcast<", name(type), ">(", raw, is_wide ? " ^ u64(zero))" : " ^ zero)");
   }
 
   std::string operation(const Instruction& instruction) override {
@@ -182,20 +182,20 @@ class Printer final : public gpu::SourcePrinter {
     const bool is_left = instruction.opcode == Opcode::shift_left;
     if ((is_left || instruction.opcode == Opcode::shift_right) &&
         operand(instruction, 1).opcode == Opcode::constant) {
-      return concat(is_left ? "$0 << " : "$0 >> ", operand(instruction, 1).immediate, 'u');
+      return text_of(is_left ? "$0 << " : "$0 >> ", operand(instruction, 1).immediate, 'u');
     }
     if (std::string code = infix(instruction); !code.empty()) return code;
     switch (instruction.opcode) {
-      case Opcode::negate: return concat(name(type), "(0) - $0");
+      case Opcode::negate: return text_of(name(type), "(0) - $0");
       case Opcode::multiply_add: return "fma($0, $1, $2)";
       case Opcode::min:
-      case Opcode::max: return concat(name(instruction.opcode), "($0, $1)");
+      case Opcode::max: return text_of(name(instruction.opcode), "($0, $1)");
       case Opcode::select: return selection(instruction);
-      case Opcode::convert: return concat(name(type), "($0)");
-      case Opcode::bitcast: return concat("bitcast<", name(type), ">($0)");
+      case Opcode::convert: return text_of(name(type), "($0)");
+      case Opcode::bitcast: return text_of("bitcast<", name(type), ">($0)");
       case Opcode::decode_half: return "unpack2x16float($0).x";
       case Opcode::opaque: return hidden("$0", type);
-      default: return concat(name(instruction.opcode), "($0)");
+      default: return text_of(name(instruction.opcode), "($0)");
     }
   }
 
@@ -224,7 +224,7 @@ class Printer final : public gpu::SourcePrinter {
       case Opcode::equal: return "$0 == " + distinct_second(instruction);
       case Opcode::less_equal: return "$0 <= " + distinct_second(instruction);
       // WGSL's != is false for NaN.
-      case Opcode::not_equal: return concat("!($0 == ", distinct_second(instruction), ')');
+      case Opcode::not_equal: return text_of("!($0 == ", distinct_second(instruction), ')');
       // Otherwise a conversion back to f64 may skip the rounding.
       case Opcode::convert:
         return instruction.type == Type::f32 ? hidden("f32($0)", Type::f32) : "";
@@ -232,8 +232,8 @@ class Printer final : public gpu::SourcePrinter {
       case Opcode::trunc: return is_single ? "" : with_sign_of_operand("floor(abs($0))");
       case Opcode::round:
         if (is_single) return "";
-        return with_sign_of_operand(concat("select(abs($0), ", hidden("abs($0) + 0x1p52lf", type),
-                                           " - 0x1p52lf, abs($0) < 0x1p52lf)"));
+        return with_sign_of_operand(text_of("select(abs($0), ", hidden("abs($0) + 0x1p52lf", type),
+                                            " - 0x1p52lf, abs($0) < 0x1p52lf)"));
       default: return "";
     }
   }
@@ -251,7 +251,7 @@ class Printer final : public gpu::SourcePrinter {
       choices[i] = hidden(choices[i], instruction.type, '|');
       break;
     }
-    return concat("select(", choices[1], ", ", choices[0], ", $0)");
+    return text_of("select(", choices[1], ", ", choices[0], ", $0)");
   }
 
   // Keeps x - x and x == x from being folded. It uses `^` because the first operand may be the
@@ -267,16 +267,16 @@ class Printer final : public gpu::SourcePrinter {
     static constexpr std::array atomics{"Add", "Min", "Max", "And", "Or", "Xor", "Exchange"};
     const std::uint32_t which = external.which;
     switch (external.intrinsic) {
-      case Intrinsic::argument: return concat("arguments.words[", which / 4, "][", which % 4, ']');
+      case Intrinsic::argument: return text_of("arguments.words[", which / 4, "][", which % 4, ']');
       case Intrinsic::thread: return "thread";
-      case Intrinsic::group: return concat("group.", "xyz"[which]);
+      case Intrinsic::group: return text_of("group.", "xyz"[which]);
       case Intrinsic::load: return load(external);
-      case Intrinsic::word: return external.bytes > 4 ? concat("$0.", "xyzw"[which]) : "$0";
+      case Intrinsic::word: return external.bytes > 4 ? text_of("$0.", "xyzw"[which]) : "$0";
       case Intrinsic::store: return store(external);
       case Intrinsic::atomic:
-        return concat("atomic", atomics.at(which), "(&m", external.memory, "[$0], $1)");
+        return text_of("atomic", atomics.at(which), "(&m", external.memory, "[$0], $1)");
       case Intrinsic::compare_exchange:
-        return concat("atomicCompareExchangeWeak(&m", external.memory, "[$0], $1, $2).exchanged");
+        return text_of("atomicCompareExchangeWeak(&m", external.memory, "[$0], $1, $2).exchanged");
       case Intrinsic::shuffle: return "subgroupShuffle($0, $1)";
       case Intrinsic::barrier:
         return which == 1 ? "storageBarrier(); workgroupBarrier();" : "workgroupBarrier();";
@@ -292,7 +292,7 @@ class Printer final : public gpu::SourcePrinter {
   }
 
   static std::string part_index(std::uint32_t part, std::uint32_t parts) {
-    return parts == 1 ? "$0" : concat("($0 * ", parts, "u + ", part, "u)");
+    return parts == 1 ? "$0" : text_of("($0 * ", parts, "u + ", part, "u)");
   }
 
   std::string load(const gpu::External& access) const {
@@ -303,12 +303,12 @@ class Printer final : public gpu::SourcePrinter {
     for (std::uint32_t part = 0; part < parts; ++part) {
       const std::string index = part_index(part, parts);
       const std::string place = words >= type.words()
-                                    ? concat('m', access.memory, '[', index, ']')
-                                    : concat('m', access.memory, '[', index, " / ", type.words(),
-                                             "u][", index, " % ", type.words(), "u]");
-      text += concat(part > 0 ? ", " : "", type.is_atomic ? "atomicLoad(&" + place + ')' : place);
+                                    ? text_of('m', access.memory, '[', index, ']')
+                                    : text_of('m', access.memory, '[', index, " / ", type.words(),
+                                              "u][", index, " % ", type.words(), "u]");
+      text += text_of(part > 0 ? ", " : "", type.is_atomic ? "atomicLoad(&" + place + ')' : place);
     }
-    return parts == 1 ? text : concat(words_type(words), '(', text, ')');
+    return parts == 1 ? text : text_of(words_type(words), '(', text, ')');
   }
 
   std::string store(const gpu::External& access) const {
@@ -316,13 +316,13 @@ class Printer final : public gpu::SourcePrinter {
     const std::uint32_t parts = access.bytes / 4 / type.words();
     std::string text;
     for (std::uint32_t part = 0, next = 1; part < parts; ++part) {
-      const std::string place = concat('m', access.memory, '[', part_index(part, parts), ']');
-      std::string value = concat('$', next++);
-      for (std::uint32_t word = 1; word < type.words(); ++word) value += concat(", $", next++);
-      if (type.words() > 1) value = concat(type.element(), '(', value, ')');
+      const std::string place = text_of('m', access.memory, '[', part_index(part, parts), ']');
+      std::string value = text_of('$', next++);
+      for (std::uint32_t word = 1; word < type.words(); ++word) value += text_of(", $", next++);
+      if (type.words() > 1) value = text_of(type.element(), '(', value, ')');
       if (part > 0) text += ' ';
-      text += type.is_atomic ? concat("atomicStore(&", place, ", ", value, ");")
-                             : concat(place, " = ", value, ';');
+      text += type.is_atomic ? text_of("atomicStore(&", place, ", ", value, ");")
+                             : text_of(place, " = ", value, ';');
     }
     return text;
   }

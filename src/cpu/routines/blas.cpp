@@ -96,7 +96,7 @@ Multiplier find_blas_multiplier(DType dtype) {
 std::string describe_blas() {
   const std::string_view configuration = openblas_get_config();
   const std::size_t version_end = configuration.find(' ', configuration.find(' ') + 1);
-  return concat(configuration.substr(0, version_end), " (", openblas_get_corename(), ')');
+  return text_of(configuration.substr(0, version_end), " (", openblas_get_corename(), ')');
 }
 
 }  // namespace trine::detail::cpu

@@ -8,6 +8,8 @@
 #include "gpu/collectives.hpp"
 #include "gpu/lowering/array_access.hpp"
 
+#include "backend/maps.hpp"
+
 namespace trine::detail::gpu {
 
 namespace {
@@ -184,7 +186,7 @@ class Emitter {
       Elements operands;
       for (const std::uint16_t at : given) operands.push_back(lane_of(results[at], lane));
       builder_.mask_faults(points.exists[lane]);
-      values.push_back(scalar::apply(step.op, step.dtype, operands));
+      values.push_back(apply_map(step, operands));
       if (!is_narrow_float(step.dtype)) visit_registers(values.back(), seal);
     }
     builder_.mask_faults({});

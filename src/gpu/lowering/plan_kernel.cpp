@@ -58,7 +58,7 @@ class PlanKernel final : public Kernel {
     partials.reserve(summary_.accumulators.size());
     for (const DType dtype : summary_.accumulators) partials.push_back({nullptr, dtype, {}, {}});
     const Job job = second_pass(plan_, band.pieces[0].launch, partials, band.parts);
-    return concat(text, "\n// The next pass\n", backend_.source(job.plan, job.launch));
+    return text_of(text, "\n// The next pass\n", backend_.source(job.plan, job.launch));
   }
 
  private:
@@ -130,7 +130,7 @@ class PlanKernel final : public Kernel {
     KernelBuilder builder(backend_.machine(), plan_group_size);
     std::vector<ArgumentSource> sources = emit_plan(builder, plan_, summary_, form);
     const std::string name =
-        concat(summary_.reduces() ? "a reduction of " : "a map of ", plan_.steps.size(), " steps");
+        text_of(summary_.reduces() ? "a reduction of " : "a map of ", plan_.steps.size(), " steps");
     return {backend_.compile(name, builder.finish()), std::move(sources)};
   }
 

@@ -5,6 +5,8 @@
 
 #include "gpu/registers.hpp"
 
+#include "backend/maps.hpp"
+
 namespace trine::detail::gpu {
 
 namespace {
@@ -26,7 +28,7 @@ void record(scalar::Builder& builder, const Plan& plan, const Step& step) {
     operands.push_back(unknown(builder, plan.steps[step.operands[i]].dtype));
   }
   if (step.kind == StepKind::map) {
-    scalar::apply(step.op, step.dtype, operands);
+    apply_map(step, operands);
   } else if (step.kind == StepKind::reduce) {
     const Accumulator state{operands[0], operands.size() > 1 ? operands[1].real : Value{}};
     combine(step.reduction, state, state);

@@ -104,8 +104,8 @@ class Piece {
         ends_(backend.allocate(uint32, {1, tiles_, 1})) {
     const BufferView counts = backend.allocate(uint32, ends_.shape);
     const auto build = [&](KernelBuilder& builder) { build_count(builder, mask_lanes_); };
-    backend.launch(backend.kernel(concat("compact_count_", mask_lanes_), group_size, build), tiles_,
-                   {mask_, counts}, {mask_.size()});
+    backend.launch(backend.kernel(text_of("compact_count_", mask_lanes_), group_size, build),
+                   tiles_, {mask_, counts}, {mask_.size()});
     backend.routines().scan({Reduction::sum, counts, ends_});
     backend.download(*ends_.storage, static_cast<std::size_t>(tiles_ - 1) * sizeof(count_), &count_,
                      sizeof(count_));
@@ -117,7 +117,7 @@ class Piece {
     const auto build = [&](KernelBuilder& builder) {
       build_positions(builder, mask_lanes_, out.dtype);
     };
-    const std::string name = concat("compact_", out.dtype, "_positions_", mask_lanes_);
+    const std::string name = text_of("compact_", out.dtype, "_positions_", mask_lanes_);
     backend_->launch(backend_->kernel(name, group_size, build), tiles_, {mask_, ends_, out},
                      {mask_.size(), values_.offset});
   }
@@ -129,7 +129,7 @@ class Piece {
       build_copy(builder, mask_lanes_, unit, static_cast<std::uint32_t>(size / itemsize(unit)));
     };
     backend_->launch(
-        backend_->kernel(concat("compact_", size, "_bytes_", mask_lanes_), group_size, build),
+        backend_->kernel(text_of("compact_", size, "_bytes_", mask_lanes_), group_size, build),
         tiles_, {mask_, ends_, as_units(values_, unit), as_units(out, unit)}, {mask_.size()});
   }
 

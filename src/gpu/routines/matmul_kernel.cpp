@@ -306,10 +306,10 @@ class TileWriter {
 
 std::string MatmulKernel::name() const {
   constexpr std::array orders{"along", "across", "packed"};
-  return concat("matmul_", dtype, "_to_", out_dtype, '_', tiling.rows, 'x', tiling.columns, "_by_",
-                tiling.thread_side, '_', orders[static_cast<std::size_t>(a)], '_',
-                orders[static_cast<std::size_t>(b)], out_in_packs ? "_packed_" : "_single_",
-                batch_axes, is_unrolled ? "_unrolled" : "");
+  return text_of("matmul_", dtype, "_to_", out_dtype, '_', tiling.rows, 'x', tiling.columns, "_by_",
+                 tiling.thread_side, '_', orders[static_cast<std::size_t>(a)], '_',
+                 orders[static_cast<std::size_t>(b)], out_in_packs ? "_packed_" : "_single_",
+                 batch_axes, is_unrolled ? "_unrolled" : "");
 }
 
 void MatmulKernel::build(KernelBuilder& builder) const {

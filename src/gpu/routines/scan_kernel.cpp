@@ -203,8 +203,8 @@ class ChunkWriter {
 
 std::string ScanKernel::name() const {
   constexpr std::array accesses{"_direct", "_packed", "_staged"};
-  return concat(only_totals ? "scan_totals_" : "scan_", detail::name(reduction), '_', dtype,
-                accesses[static_cast<std::size_t>(access)]);
+  return text_of(only_totals ? "scan_totals_" : "scan_", detail::name(reduction), '_', dtype,
+                 accesses[static_cast<std::size_t>(access)]);
 }
 
 void ScanKernel::build(KernelBuilder& builder) const { ChunkWriter(*this, builder).write(); }

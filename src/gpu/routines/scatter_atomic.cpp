@@ -86,7 +86,7 @@ void add_atomically(GpuBackend& backend, const ScatterPiece& piece) {
       std::min(ceil_divide<std::int64_t>(piece.values.size(), slot_count), most_groups);
   const DType dtype = piece.positions.dtype;
   const CompiledKernel& kernel =
-      backend.kernel(concat("scatter_add_", dtype), scatter_group_size,
+      backend.kernel(text_of("scatter_add_", dtype), scatter_group_size,
                      [&](KernelBuilder& builder) { build_add(builder, dtype); });
   ScatterArguments arguments;
   Grid::pass(arguments, piece.values.shape);

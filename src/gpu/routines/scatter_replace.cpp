@@ -83,7 +83,7 @@ Claims make_claims(GpuBackend& backend, const ScatterPiece& piece) {
 
   const DType dtype = piece.positions.dtype;
   const CompiledKernel& kernel = backend.kernel(
-      concat("scatter_claim_", dtype, is_hashed ? "_hashed" : ""), scatter_group_size,
+      text_of("scatter_claim_", dtype, is_hashed ? "_hashed" : ""), scatter_group_size,
       [&](KernelBuilder& builder) { build_claim(builder, dtype, is_hashed); });
   ScatterArguments arguments;
   Positions::pass(arguments, piece);
@@ -162,7 +162,7 @@ void replace_entries(GpuBackend& backend, const ScatterPiece& piece) {
 
   const DType dtype = piece.positions.dtype;
   const CompiledKernel& kernel = backend.kernel(
-      concat("scatter_", pack.bytes, "_bytes_", dtype, has_claims ? "_claimed" : ""),
+      text_of("scatter_", pack.bytes, "_bytes_", dtype, has_claims ? "_claimed" : ""),
       scatter_group_size,
       [&](KernelBuilder& builder) { build_write(builder, dtype, pack, has_claims); });
   ScatterArguments arguments;

@@ -171,8 +171,8 @@ class SortedScatter {
               std::int64_t items, std::vector<BufferView> views,
               const ScatterArguments& own) const {
     const CompiledKernel& kernel = backend_.kernel(
-        concat("scatter_", name(*piece_.reduction), '_', stage, '_', pyramid_.dtype, '_',
-               sorted_.dtype),
+        text_of("scatter_", name(*piece_.reduction), '_', stage, '_', pyramid_.dtype, '_',
+                sorted_.dtype),
         scatter_group_size, [&](KernelBuilder& builder) { build(builder, piece_); });
     const Shape shape = with_items(items);
     ScatterArguments arguments;

@@ -28,7 +28,7 @@ std::string non_finite_word(double value) {
 }
 
 std::string exponent_word(int exponent, std::size_t width) {
-  return (exponent < 0 ? "e-" : "e+") + pad_left(concat(std::abs(exponent)), width, '0');
+  return (exponent < 0 ? "e-" : "e+") + pad_left(text_of(std::abs(exponent)), width, '0');
 }
 
 // NumPy compares in the array's own precision.
@@ -83,7 +83,7 @@ class FloatColumn {
                               ? scientific_digits(value, dtype_, fraction_width_, fraction_width_)
                               : positional_digits(value, dtype_, precision_);
     std::string word =
-        concat(pad_left(with_sign(digits.whole, shows_plus_), whole_width_), '.', digits.fraction);
+        text_of(pad_left(with_sign(digits.whole, shows_plus_), whole_width_), '.', digits.fraction);
     if (has_exponents_) word += exponent_word(digits.exponent, exponent_width_);
     word.resize(std::max(word.size(), width()), ' ');
     return word;
@@ -123,7 +123,7 @@ void append_parts(std::vector<std::string>& words, std::span<const Scalar> value
 }
 
 std::string exact_word(const Scalar& value) {
-  if (value.dtype() != bool_) return concat(value);
+  if (value.dtype() != bool_) return text_of(value);
   return value.integer() != 0 ? "True" : "False";
 }
 
@@ -136,8 +136,8 @@ std::string real_word(double value, DType dtype, const char* empty_fraction) {
     return digits.whole + (digits.fraction.empty() ? empty_fraction : '.' + digits.fraction);
   }
   const Digits digits = scientific_digits(value, dtype, unlimited);
-  return concat(digits.whole, digits.fraction.empty() ? "" : ".", digits.fraction,
-                exponent_word(digits.exponent, 2));
+  return text_of(digits.whole, digits.fraction.empty() ? "" : ".", digits.fraction,
+                 exponent_word(digits.exponent, 2));
 }
 
 }  // namespace
@@ -162,8 +162,8 @@ std::string format_scalar(const Scalar& value, DType dtype) {
   if (is_floating(dtype)) return real_word(value.real(), dtype, ".0");
   std::string imaginary = real_word(value.imag(), real_dtype(dtype), "") + 'j';
   if (value.real() == 0 && !std::signbit(value.real())) return imaginary;
-  return concat('(', real_word(value.real(), real_dtype(dtype), ""), with_sign(imaginary, true),
-                ')');
+  return text_of('(', real_word(value.real(), real_dtype(dtype), ""), with_sign(imaginary, true),
+                 ')');
 }
 
 }  // namespace trine::detail::io

@@ -83,7 +83,7 @@ std::string respell(std::string_view cell, const Notation& notation) {
   if (const std::size_t minus = tail.find(unicode_minus); minus != std::string::npos) {
     tail.replace(minus, unicode_minus.size(), 1, '-');
   }
-  return concat(is_negative ? "-" : "", *whole, tail);
+  return text_of(is_negative ? "-" : "", *whole, tail);
 }
 
 template <class T>

@@ -13,9 +13,9 @@ std::string list_names(const std::vector<std::string>& names) {
   constexpr std::size_t most = 12;
   std::string list;
   for (std::size_t column = 0; column < std::min(names.size(), most); ++column) {
-    list += concat(column > 0 ? ", " : "", excerpt(names[column]));
+    list += text_of(column > 0 ? ", " : "", excerpt(names[column]));
   }
-  return names.size() > most ? concat(list, " and ", names.size() - most, " more") : list;
+  return names.size() > most ? text_of(list, " and ", names.size() - most, " more") : list;
 }
 
 // An exact match wins over those that differ in case or in the blanks round them.
@@ -65,7 +65,7 @@ std::vector<std::size_t> pick_columns(const std::string& path, const Outline& ou
   const bool has_names = !outline.names.empty();
   for (const std::size_t column : asked) {
     if (options.numeric_only && outline.is_text[column]) {
-      table.left_out.push_back(has_names ? outline.names[column] : concat(column));
+      table.left_out.push_back(has_names ? outline.names[column] : text_of(column));
     } else {
       kept.push_back(column);
       if (has_names) table.names.push_back(outline.names[column]);
@@ -76,8 +76,8 @@ std::vector<std::size_t> pick_columns(const std::string& path, const Outline& ou
 }
 
 std::string describe_column(const Outline& outline, std::size_t column) {
-  if (outline.names.empty()) return concat("column ", column);
-  return concat("column ", column, " (", excerpt(outline.names[column]), ")");
+  if (outline.names.empty()) return text_of("column ", column);
+  return text_of("column ", column, " (", excerpt(outline.names[column]), ")");
 }
 
 }  // namespace trine::detail::io

@@ -25,7 +25,8 @@ bool looks_like_labels(const Record& first, const Record& second) {
   if (start != "0" && !is_year) return false;
   bool is_unlike = first.cells.front().empty();
   for (std::size_t column = from; column < first.filled(); ++column) {
-    if (first.cells[column] != concat(std::stoul(std::string(start)) + column - from)) return false;
+    if (first.cells[column] != text_of(std::stoul(std::string(start)) + column - from))
+      return false;
     const std::string_view below = second.cells[column];
     is_unlike = is_unlike || !is_all_digits(below.substr(below.starts_with('-') ? 1 : 0));
   }

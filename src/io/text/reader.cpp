@@ -37,13 +37,13 @@ class Converter {
   // Why convert failed, and what to do about it.
   std::string explain(std::string_view cell, bool is_text_column) const {
     if (is_sentinel(cell) || notation_.is_missing(cell)) {
-      return concat("is a missing value, which ", dtype_, " cannot hold; use a floating dtype");
+      return text_of("is a missing value, which ", dtype_, " cannot hold; use a floating dtype");
     }
     if (notation_.classify(cell) == CellKind::number) return explain_number(cell);
     const char other_mark = notation_.decimal == '.' ? ',' : '.';
     if (!is_text_column && Notation{other_mark}.classify(cell) == CellKind::number) {
-      return concat("does not go with the decimal mark '", notation_.decimal,
-                    "'; mend the cell, or set the decimal option");
+      return text_of("does not go with the decimal mark '", notation_.decimal,
+                     "'; mend the cell, or set the decimal option");
     }
     if (is_text_column) {
       return "is text; pick columns of numbers with the columns option, or set numeric_only";
@@ -85,14 +85,14 @@ class Converter {
 
   std::string explain_number(std::string_view cell) const {
     if (notation_.parse_real<double>(cell)) {
-      return concat("is not a value of ", dtype_, "; set the dtype option to a wider one");
+      return text_of("is not a value of ", dtype_, "; set the dtype option to a wider one");
     }
     if (notation_.parse_complex<double>(cell)) {
       return "is complex; set the dtype option to complex128";
     }
     const char mark = notation_.decimal == '.' ? ',' : '.';
-    return concat("has a '", mark, "' although the decimal mark is '", notation_.decimal,
-                  "'; if that marks thousands, set the thousands option to '", mark, "'");
+    return text_of("has a '", mark, "' although the decimal mark is '", notation_.decimal,
+                   "'; if that marks thousands, set the thousands option to '", mark, "'");
   }
 
   const Notation& notation_;
@@ -102,7 +102,7 @@ class Converter {
 
 std::string describe_delimiter(char delimiter) {
   if (delimiter == ' ') return "blanks";
-  return delimiter == '\t' ? "tabs" : concat('\'', delimiter, '\'');
+  return delimiter == '\t' ? "tabs" : text_of('\'', delimiter, '\'');
 }
 
 class RowReader {

@@ -46,7 +46,7 @@ struct Term {
 
 std::string describe(Label label) {
   return label < max_ndim ? "an axis of the ellipsis"
-                          : concat('\'', static_cast<char>(label), '\'');
+                          : text_of('\'', static_cast<char>(label), '\'');
 }
 
 Labels read_input(std::string_view text, const Shape& shape, Equation& equation) {

@@ -23,15 +23,15 @@ constexpr const char* library_name = "libwgpu_native.so";
 DynamicLibrary open_wgpu() {
   const std::string chosen(environment("TRINE_WGPU_LIBRARY"));
   if (!chosen.empty()) return {"TRINE_WGPU_LIBRARY", std::vector{chosen}};
-  std::vector<std::string> candidates{concat(library_folder(), '/', library_name), library_name};
+  std::vector<std::string> candidates{text_of(library_folder(), '/', library_name), library_name};
   if (const std::string configured = TRINE_WGPU_PATH; !configured.empty()) {
     candidates.push_back(configured);
   }
   try {
     return {"wgpu-native", candidates};
   } catch (const DeviceError& error) {
-    throw DeviceError(concat(error.what(), "; install wgpu-native ", supported_version,
-                             " or set TRINE_WGPU_LIBRARY to its file"));
+    throw DeviceError(text_of(error.what(), "; install wgpu-native ", supported_version,
+                              " or set TRINE_WGPU_LIBRARY to its file"));
   }
 }
 
@@ -61,8 +61,9 @@ Api load() {
   // Its structures change between major versions. Builds that do not know their version give 0.
   if (const std::uint32_t major = api.GetVersion() >> 24U;
       major != 0 && major != supported_version) {
-    throw DeviceError(concat("wgpu-native is version ", major, " and trine needs ",
-                             supported_version, "; set TRINE_WGPU_LIBRARY to that version's file"));
+    throw DeviceError(text_of("wgpu-native is version ", major, " and trine needs ",
+                              supported_version,
+                              "; set TRINE_WGPU_LIBRARY to that version's file"));
   }
   open_vulkan_loader();
   return api;

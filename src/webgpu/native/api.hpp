@@ -56,7 +56,7 @@ using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Release>;
 
 inline WGPUStringView view_of(std::string_view text) { return {text.data(), text.size()}; }
 
-inline std::string text_of(WGPUStringView view) {
+inline std::string string_of(WGPUStringView view) {
   if (view.data == nullptr) return {};
   return view.length == WGPU_STRLEN ? std::string(view.data) : std::string(view.data, view.length);
 }

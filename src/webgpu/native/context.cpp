@@ -34,9 +34,9 @@ Adapter describe(WGPUAdapter handle) {
   WGPUAdapterInfo info{};
   wgpu().AdapterGetInfo(handle, &info);
   Adapter adapter{.handle = handle,
-                  .name = text_of(info.device),
-                  .description = concat("wgpu-native on ", api_name(info.backendType), ", ",
-                                        text_of(info.vendor), ' ', text_of(info.description)),
+                  .name = string_of(info.device),
+                  .description = text_of("wgpu-native on ", api_name(info.backendType), ", ",
+                                         string_of(info.vendor), ' ', string_of(info.description)),
                   .type = info.adapterType,
                   .api = info.backendType,
                   .has_one_subgroup_width =
@@ -137,7 +137,7 @@ void ErrorScope::check(std::string_view action) const {
 
 void ErrorScope::report(bool is_out_of_memory, WGPUStringView message) {
   if (innermost_scope == nullptr || innermost_scope->failed()) return;
-  innermost_scope->message_ = text_of(message);
+  innermost_scope->message_ = string_of(message);
   // wgpu-native 27 passes off a failed allocation as a validation error.
   innermost_scope->is_out_of_memory_ =
       is_out_of_memory || innermost_scope->message_->find("Not enough memory") != std::string::npos;
@@ -211,7 +211,7 @@ void Context::request_device(WGPUAdapter adapter, std::span<const WGPUFeatureNam
   };
   const ErrorScope errors;
   wgpu().AdapterRequestDevice(adapter, &descriptor, answer);
-  errors.check(concat("opening ", properties_.name));
+  errors.check(text_of("opening ", properties_.name));
 }
 
 void Context::check_alive() const {

@@ -78,7 +78,7 @@ std::unique_ptr<ComputePipeline> Compiler::compile(const gpu::Shader& shader) {
       shader.argument_bytes <= context_.capabilities().max_push_constant_bytes;
   pipeline->uses_status = shader.uses_status;
 
-  const std::string action = concat("compiling ", shader.name);
+  const std::string action = text_of("compiling ", shader.name);
   const ErrorScope errors;
   const WGPUShaderSourceWGSL source{{nullptr, WGPUSType_ShaderSourceWGSL}, view_of(shader.source)};
   const WGPUShaderModuleDescriptor module_descriptor{&source.chain, view_of(shader.name)};

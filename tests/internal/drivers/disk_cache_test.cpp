@@ -46,8 +46,8 @@ class Cache : public testing::Test {
   static bool churn(DiskCache& cache, int first) {
     bool is_right = true;
     for (int turn = first; turn < first + 300; ++turn) {
-      cache.store(concat(turn % 40), binary_for(turn % 40));
-      const std::optional<std::string> found = cache.find(concat(turn * 7 % 40));
+      cache.store(text_of(turn % 40), binary_for(turn % 40));
+      const std::optional<std::string> found = cache.find(text_of(turn * 7 % 40));
       is_right = is_right && (!found || *found == binary_for(turn * 7 % 40));
     }
     return is_right;
@@ -120,7 +120,7 @@ TEST_F(Cache, StaysWithinItsBoundAndKeepsWhatIsUsed) {
       fs::last_write_time(path, fs::last_write_time(path) - std::chrono::seconds(10));
     }
     EXPECT_EQ(cache.find("favourite"), binary_for(0));
-    cache.store(concat(key), binary_for(key));
+    cache.store(text_of(key), binary_for(key));
     EXPECT_LE(bytes_on_disk(), bound);
   }
   EXPECT_EQ(cache.find("1"), std::nullopt);

@@ -46,27 +46,28 @@ class Affine {
   }
 
   std::string cuda_source(std::uint32_t factor) const {
-    return concat("struct Arguments { unsigned words[", argument_words_, R"(]; };
+    return text_of("struct Arguments { unsigned words[", argument_words_, R"(]; };
       extern "C" __global__ void trine_kernel(const unsigned* in, unsigned* out, unsigned* status,
                                               Arguments a) {
         const unsigned i = blockIdx.x * 64 + threadIdx.x;
         if (i == 0) *status |= a.words[1];
         if (i < a.words[0]) out[i] = in[i] * )",
-                  factor, "u + a.words[", argument_words_ - 1, "]; }");
+                   factor, "u + a.words[", argument_words_ - 1, "]; }");
   }
 
   std::string wgsl_source(std::uint32_t factor) const {
     const bool is_pushed = 4 * argument_words_ <= driver_.capabilities().max_push_constant_bytes;
-    return concat(is_pushed ? "var<push_constant>" : "@group(1) @binding(0) var<uniform>",
-                  " a: Arguments; struct Arguments { words: array<vec4<u32>, ", argument_words_ / 4,
-                  R"(> }
+    return text_of(is_pushed ? "var<push_constant>" : "@group(1) @binding(0) var<uniform>",
+                   " a: Arguments; struct Arguments { words: array<vec4<u32>, ",
+                   argument_words_ / 4,
+                   R"(> }
       @group(0) @binding(0) var<storage, read> source: array<u32>;
       @group(0) @binding(1) var<storage, read_write> out: array<u32>;
       @group(0) @binding(2) var<storage, read_write> status: atomic<u32>;
       @compute @workgroup_size(64) fn trine_kernel(@builtin(global_invocation_id) id: vec3<u32>) {
         if (id.x == 0u) { atomicOr(&status, a.words[0].y); }
         if (id.x < a.words[0].x) { out[id.x] = source[id.x] * )",
-                  factor, "u + a.words[", argument_words_ / 4 - 1, "].w; } }");
+                   factor, "u + a.words[", argument_words_ / 4 - 1, "].w; } }");
   }
 
   gpu::Driver& driver_;

@@ -185,8 +185,8 @@ TEST_P(Language, AKernelThatNeedsTooMuchIsRefused) {
   const std::uint32_t limit = backend().capabilities().max_shared_bytes;
   builder.shared(uint8, limit + 16);
   EXPECT_EQ(message_of<DeviceError>([&] { builder.finish(); }),
-            concat("kernel: it needs ", limit + 16, " bytes of shared memory, and the device has ",
-                   limit));
+            text_of("kernel: it needs ", limit + 16, " bytes of shared memory, and the device has ",
+                    limit));
 }
 
 }  // namespace

@@ -45,9 +45,9 @@ std::mt19937 generator_for(const PlanCase& given) {
 }  // namespace
 
 std::string to_string(const PlanCase& given) {
-  return concat(given.dtype, ' ', given.extents, " with ", given.row_axes, ", orders ",
-                static_cast<int>(given.first), ' ', static_cast<int>(given.second), ' ',
-                static_cast<int>(given.output));
+  return text_of(given.dtype, ' ', given.extents, " with ", given.row_axes, ", orders ",
+                 static_cast<int>(given.first), ' ', static_cast<int>(given.second), ' ',
+                 static_cast<int>(given.output));
 }
 
 std::vector<HostArray> run_map(Backend& backend, const PlanCase& given) {

@@ -191,7 +191,7 @@ void RadixPass::launch(std::string_view name, void (*build)(KernelBuilder&, DTyp
   operands.add({}, {piece.length(), tiles, begin / tile_length_, counts_.shape[1], digit_.shift});
   if (digit_.thresholds.storage) operands.add({digit_.thresholds}, {});
   const CompiledKernel& kernel = backend_.kernel(
-      concat(name, static_cast<int>(digit_.kind), '_', Keys::label(dtype)), sorting_threads,
+      text_of(name, static_cast<int>(digit_.kind), '_', Keys::label(dtype)), sorting_threads,
       [&](KernelBuilder& builder) { build(builder, dtype, digit_.kind); });
   backend_.launch(kernel, piece.count() * tiles, operands.views, operands.arguments);
 }

@@ -53,7 +53,7 @@ Operands Keys::operands(const BufferView& values, const KeyRule& rule) {
 }
 
 std::string Keys::label(DType dtype) {
-  return concat(is_complex(dtype) ? "complex_" : "", itemsize(dtype), "_bytes");
+  return text_of(is_complex(dtype) ? "complex_" : "", itemsize(dtype), "_bytes");
 }
 
 std::uint32_t Keys::word_count(DType dtype) {

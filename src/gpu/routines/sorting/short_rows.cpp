@@ -127,7 +127,7 @@ void sort_short_rows(GpuBackend& backend, const KeyRule& rule, const Rows& sourc
     operands.add({}, {ceil_divide(static_cast<std::uint32_t>(row_bits), Tile::round_bits)});
   }
   const CompiledKernel& kernel = backend.kernel(
-      concat(counts ? "sort_counting_" : "sort_tile_", Keys::label(dtype)), sorting_threads,
+      text_of(counts ? "sort_counting_" : "sort_tile_", Keys::label(dtype)), sorting_threads,
       [&](KernelBuilder& builder) { (counts ? build_counting : build_radix)(builder, dtype); });
   backend.launch(kernel, ceil_divide(rows, rows_in_group), operands.views, operands.arguments);
 }

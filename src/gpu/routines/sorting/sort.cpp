@@ -78,7 +78,7 @@ BufferView find_thresholds(GpuBackend& backend, const KeyRule& rule, const Rows&
                            std::int64_t k) {
   const std::uint32_t words = Keys::word_count(source.values.dtype);
   const CompiledKernel& choice =
-      backend.kernel(concat("radix_choice_", words), sorting_threads,
+      backend.kernel(text_of("radix_choice_", words), sorting_threads,
                      [&](KernelBuilder& builder) { build_choice(builder, words); });
   BufferView thresholds = backend.allocate(uint32, {source.count(), words});
   BufferView wanted = backend.allocate(uint32, {source.count()});
