@@ -48,7 +48,7 @@ Divisor::Result Divisor::divide(Value dividend) const {
 }
 
 KernelBuilder::KernelBuilder(const Machine& machine, std::uint32_t group_size)
-    : Builder(machine.dialect.target), machine_(machine) {
+    : Builder(machine.dialect.target, false), machine_(machine) {
   if (!std::has_single_bit(group_size)) fail<Error>("internal error", "a group of ", group_size);
   kernel_.group_size = group_size;
   thread_ = external({.intrinsic = Intrinsic::thread}, Type::u32);
@@ -157,6 +157,7 @@ Values KernelBuilder::shuffle(const Values& values, Value source) {
 }
 
 void KernelBuilder::mask_faults(Value condition) {
+  set_needed(condition);
   external({.intrinsic = Intrinsic::mask_faults}, Type::none, registers_of(condition));
 }
 

@@ -79,8 +79,8 @@ class KernelBuilder : public scalar::Builder {
   /// As exchange, but faster, for a source in this thread's subgroup.
   Values shuffle(const Values& values, Value source);
 
-  /// Later faults count only where the condition holds. An unset Value lifts the mask, which must
-  /// be done before the condition's block ends.
+  /// Later faults count, and the loops of users' functions run, only where the condition holds. An
+  /// unset Value lifts the mask, which must be done before the condition's block ends.
   void mask_faults(Value condition);
 
   Value external(External external, Type type = Type::none, const Values& operands = {});

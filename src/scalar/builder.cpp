@@ -1,6 +1,8 @@
 #include "scalar/builder.hpp"
 
 #include <bit>
+#include <span>
+#include <utility>
 
 #include "core/text.hpp"
 #include "trine/error.hpp"
@@ -49,6 +51,17 @@ void assign_where(Value active, const Values& variables, const Values& fresh, co
     const Value chosen = select(active, fresh.at(i), old[i]);
     active.builder().emit(Opcode::assign, Type::none, {variables[i], chosen});
   }
+}
+
+// Whether the instructions end the block that they start in.
+bool leaves_block(std::span<const Instruction> instructions) {
+  int depth = 0;
+  for (const Instruction& instruction : instructions) {
+    const Opcode opcode = instruction.opcode;
+    if (opcode == Opcode::begin_if || opcode == Opcode::begin_loop) ++depth;
+    if ((opcode == Opcode::end_if || opcode == Opcode::end_loop) && --depth < 0) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -107,6 +120,21 @@ Values Builder::loop(const Values& state, std::uint32_t bound,
 
 void Builder::fault(Value condition, Fault fault) {
   emit(Opcode::fault, Type::none, {condition}, static_cast<std::uint64_t>(fault));
+}
+
+Values Builder::once(std::uint64_t key, const Values& operands,
+                     const std::function<Values()>& compute) {
+  std::vector<Id> ids{needed_.id()};
+  for (const Value& operand : operands) ids.push_back(operand.id());
+  for (const Remembered& call : remembered_) {
+    if (call.key == key && call.operands == ids &&
+        !leaves_block(std::span(program_).subspan(call.end))) {
+      return call.results;
+    }
+  }
+  Values results = compute();
+  remembered_.push_back({key, std::move(ids), results, program_.size()});
+  return results;
 }
 
 Value emit_uniform(Opcode opcode, std::initializer_list<Value> operands) {

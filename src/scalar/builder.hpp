@@ -80,11 +80,35 @@ class Builder {
   /// Raises the fault where the condition holds. Not for use inside branch or loop.
   void fault(Value condition, Fault fault);
 
+  /// What `compute` returns. It is called again for the same key, operands and `needed` only after
+  /// the block of the last call has ended.
+  Values once(std::uint64_t key, const Values& operands, const std::function<Values()>& compute);
+
+  /// Whether a block may run on lanes whose condition is false, as in vector code.
+  bool runs_idle_lanes() const { return runs_idle_lanes_; }
+  /// False on lanes that lie past the end of an array and hold any bits. Unset if there are none.
+  Value needed() const { return needed_; }
+
+ protected:
+  Builder(Target target, bool runs_idle_lanes)
+      : target_(target), runs_idle_lanes_(runs_idle_lanes) {}
+  void set_needed(Value condition) { needed_ = condition; }
+
  private:
+  struct Remembered {
+    std::uint64_t key;
+    std::vector<Id> operands;
+    Values results;
+    std::size_t end;  ///< The program's length when they were made.
+  };
+
   Value float_constant(Type type, double number);
 
   Target target_;
+  bool runs_idle_lanes_ = true;
+  Value needed_;
   Program program_;
+  std::vector<Remembered> remembered_;
 };
 
 template <class T>
