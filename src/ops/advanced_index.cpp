@@ -17,7 +17,7 @@ namespace trine::detail {
 
 namespace {
 
-constexpr std::string_view function = "index";
+constexpr std::string_view index_name = "index";
 
 template <class Kind>
 bool is(const Index& entry) {
@@ -60,10 +60,11 @@ void broadcast_indices(Shape& block, const Shape& shape) {
     const std::int64_t a = block[block.size() - back];
     const std::int64_t b = shape[shape.size() - back];
     if (a != b && a != 1 && b != 1) {
-      fail<IndexError>(function, "indices of shapes ", block, " and ", shape, " do not broadcast");
+      fail<IndexError>(index_name, "indices of shapes ", block, " and ", shape,
+                       " do not broadcast");
     }
   }
-  broadcast_into(function, block, shape);
+  broadcast_into(index_name, block, shape);
 }
 
 }  // namespace
@@ -99,25 +100,26 @@ AdvancedIndex::Array AdvancedIndex::make_array(const Index& entry, Device device
   if (const auto* given = std::get_if<std::vector<std::int64_t>>(&entry.value)) {
     std::vector<std::int64_t> positions = *given;
     for (std::int64_t& position : positions) {
-      check_index(function, position, shape_, axis);
+      check_index(index_name, position, shape_, axis);
       if (position < 0) position += shape_[axis];
     }
     const bool rises =
         std::ranges::adjacent_find(positions, std::greater_equal()) == positions.end();
-    const DType dtype = position_dtype(function, device, {0, shape_[axis]});
+    const DType dtype = position_dtype(index_name, device, {0, shape_[axis]});
     return {array(positions, {dtype, device}), axis, view_axis,
             rises ? Known::distinct : Known::not_negative};
   }
   Tensor values = is<Tensor>(entry)
                       ? std::get<Tensor>(entry.value)
                       : array(std::get<std::vector<bool>>(entry.value), {.device = device});
-  require_same_device(function, device, values.device());
+  require_same_device(index_name, device, values.device());
   if (kind_of(values.dtype()) > Kind::integer) {
-    fail<IndexError>(function, "a tensor of indices holds integers or bools, not ", values.dtype());
+    fail<IndexError>(index_name, "a tensor of indices holds integers or bools, not ",
+                     values.dtype());
   }
   if (values.dtype() == bool_) {
     if (!std::equal(values.shape().begin(), values.shape().end(), shape_.begin() + axis)) {
-      fail<IndexError>(function, "a mask of shape ", values.shape(), " does not match shape ",
+      fail<IndexError>(index_name, "a mask of shape ", values.shape(), " does not match shape ",
                        shape_, " from axis ", axis);
     }
     if (values.ndim() == 0) values = ravel(std::move(values));
@@ -142,7 +144,7 @@ Lookup AdvancedIndex::lookup() && {
     for (; next < entry.view_axis; ++next) kept.push_back(static_cast<std::int64_t>(next));
     next += axis_counts.back();
     if (is_mask) {
-      entry.values = nonzero_positions(function, std::move(entry.values));
+      entry.values = nonzero_positions(index_name, std::move(entry.values));
       entry.known = Known::distinct;
     }
     broadcast_indices(block, entry.values.shape());
@@ -159,14 +161,14 @@ Lookup AdvancedIndex::lookup() && {
   keep(std::span(kept).first(place_));
   for (const std::int64_t extent : block) lookup.add_axis(extent);
   keep(std::span(kept).subspan(place_));
-  checked_size(function, lookup.shape);
+  checked_size(index_name, lookup.shape);
   if (element_count(block) == 0) return lookup;
 
   for (std::size_t k = 0; k < arrays_.size(); ++k) {
     Array& entry = arrays_[k];
     Tensor indices = with_trailing_axes(std::move(entry.values), kept.size() - place_);
     Subscript subscript = entry.known == Known::nothing
-                              ? make_subscript(function, std::move(indices), shape_, entry.axis)
+                              ? make_subscript(index_name, std::move(indices), shape_, entry.axis)
                               : Subscript{.indices = std::move(indices), .known = entry.known};
     subscript.axis = entry.view_axis;
     subscript.axis_count = axis_counts[k];

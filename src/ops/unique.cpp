@@ -19,10 +19,10 @@ using namespace detail;
 
 namespace {
 
-constexpr std::string_view function = "unique";
+constexpr std::string_view unique_name = "unique";
 
 Tensor positions_in(const Tensor& vector) {
-  return iota(function, {vector.device(), vector.shape()}, {1});
+  return iota(unique_name, {vector.device(), vector.shape()}, {1});
 }
 
 // `take` for positions that need no check.
@@ -30,7 +30,7 @@ Tensor entries_at(const Tensor& vector, Tensor positions) {
   const Shape shape = positions.shape();
   std::vector<Pick> picks;
   picks.push_back({0, std::move(positions)});
-  return gather(function, vector, shape, {0}, std::move(picks));
+  return gather(unique_name, vector, shape, {0}, std::move(picks));
 }
 
 Tensor as_indices(Tensor positions) {
@@ -83,7 +83,7 @@ class Runs {
     lookup.add_axis(runs.size());
     if (runs.size() > 0)
       lookup.subscripts.push_back({.indices = origins, .known = Known::distinct});
-    write_at(function, runs, std::move(lookup), cumulative_sum(is_first_, 0, {.dtype = dtype}));
+    write_at(unique_name, runs, std::move(lookup), cumulative_sum(is_first_, 0, {.dtype = dtype}));
     return reshape(as_indices(std::move(runs) - 1), shape);
   }
 
