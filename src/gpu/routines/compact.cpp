@@ -12,9 +12,9 @@ namespace trine::detail::gpu {
 
 namespace {
 
-constexpr std::uint32_t group_size = 256;
-constexpr std::uint32_t run_length = 8;
-constexpr std::uint32_t tile_length = group_size * run_length;
+constexpr std::uint32_t compact_threads = 256;
+constexpr std::uint32_t compact_run = 8;
+constexpr std::uint32_t compact_tile = compact_threads * compact_run;
 
 Value add(Value a, Value b) { return a + b; }
 
@@ -24,8 +24,8 @@ struct Run {
   Run(KernelBuilder& builder, std::uint32_t lanes) : count(builder.u32(0)) {
     const Buffer mask = builder.input(uint8);
     const Value length = builder.argument(Type::u32);
-    const Value start = builder.global_thread() * run_length;
-    for (std::uint32_t first = 0; first < run_length; first += lanes) {
+    const Value start = builder.global_thread() * compact_run;
+    for (std::uint32_t first = 0; first < compact_run; first += lanes) {
       const Elements bytes = mask.load_pack(min(start + first, length - 1U) / lanes, lanes);
       for (std::uint32_t lane = 0; lane < lanes; ++lane) {
         is_chosen.push_back((bytes[lane].real != 0U) & (start + first + lane < length));
@@ -49,18 +49,18 @@ void build_count(KernelBuilder& builder, std::uint32_t mask_lanes) {
 void for_each_chosen(KernelBuilder& builder, const Run& run, const Buffer& ends,
                      const std::function<void(Value, Value)>& keep) {
   // Listing the chosen places first lets neighbouring threads write neighbouring elements.
-  const Buffer chosen = builder.shared(uint32, tile_length);
+  const Buffer chosen = builder.shared(uint32, compact_tile);
   const Scanned<Value> counted = group_scan(builder, run.count, builder.u32(0), add);
   Value next = counted.exclusive;
-  for (std::uint32_t i = 0; i < run_length; ++i) {
+  for (std::uint32_t i = 0; i < compact_run; ++i) {
     builder.when(run.is_chosen[i],
-                 [&] { chosen.store(next, builder.global_thread() * run_length + i); });
+                 [&] { chosen.store(next, builder.global_thread() * compact_run + i); });
     next = next + convert(run.is_chosen[i], Type::u32);
   }
   builder.barrier();
 
   const Value first = ends.load(builder.group()).real - counted.total;
-  builder.for_loop(builder.thread(), counted.total, builder.u32(group_size),
+  builder.for_loop(builder.thread(), counted.total, builder.u32(compact_threads),
                    [&](Value i) { keep(chosen.load(i).real, first + i); });
 }
 
@@ -99,12 +99,12 @@ class Piece {
       : backend_(&backend),
         values_(sliced(job.values, 0, begin, end)),
         mask_(sliced(job.mask, 0, begin, end)),
-        mask_lanes_(mask_.offset % run_length == 0 ? run_length : 1),
-        tiles_(ceil_divide<std::int64_t>(end - begin, tile_length)),
+        mask_lanes_(mask_.offset % compact_run == 0 ? compact_run : 1),
+        tiles_(ceil_divide<std::int64_t>(end - begin, compact_tile)),
         ends_(backend.allocate(uint32, {1, tiles_, 1})) {
     const BufferView counts = backend.allocate(uint32, ends_.shape);
     const auto build = [&](KernelBuilder& builder) { build_count(builder, mask_lanes_); };
-    backend.launch(backend.kernel(text_of("compact_count_", mask_lanes_), group_size, build),
+    backend.launch(backend.kernel(text_of("compact_count_", mask_lanes_), compact_threads, build),
                    tiles_, {mask_, counts}, {mask_.size()});
     backend.routines().scan({Reduction::sum, counts, ends_});
     backend.download(*ends_.storage, static_cast<std::size_t>(tiles_ - 1) * sizeof(count_), &count_,
@@ -118,7 +118,7 @@ class Piece {
       build_positions(builder, mask_lanes_, out.dtype);
     };
     const std::string name = text_of("compact_", out.dtype, "_positions_", mask_lanes_);
-    backend_->launch(backend_->kernel(name, group_size, build), tiles_, {mask_, ends_, out},
+    backend_->launch(backend_->kernel(name, compact_threads, build), tiles_, {mask_, ends_, out},
                      {mask_.size(), values_.offset});
   }
 
@@ -129,7 +129,7 @@ class Piece {
       build_copy(builder, mask_lanes_, unit, static_cast<std::uint32_t>(size / itemsize(unit)));
     };
     backend_->launch(
-        backend_->kernel(text_of("compact_", size, "_bytes_", mask_lanes_), group_size, build),
+        backend_->kernel(text_of("compact_", size, "_bytes_", mask_lanes_), compact_threads, build),
         tiles_, {mask_, ends_, as_units(values_, unit), as_units(out, unit)}, {mask_.size()});
   }
 
@@ -147,7 +147,8 @@ class Piece {
 
 BufferView compact(GpuBackend& backend, const Compact& job) {
   const std::int64_t length = job.values.size();
-  const std::int64_t piece_length = max_span(backend, job.values.dtype) / tile_length * tile_length;
+  const std::int64_t piece_length =
+      max_span(backend, job.values.dtype) / compact_tile * compact_tile;
   std::vector<Piece> pieces;
   std::int64_t total = 0;
   for (std::int64_t begin = 0; begin < length; begin += piece_length) {
