@@ -86,12 +86,12 @@ struct Cublas {
       multiply{library, "cublasGemmEx"};
 };
 
-class Buffer {
+class CudaBuffer {
  public:
-  explicit Buffer(std::size_t bytes) : bytes_(bytes) { driver_.allocate(&address_, bytes); }
-  Buffer(const Buffer&) = delete;
-  Buffer& operator=(const Buffer&) = delete;
-  ~Buffer() { driver_.release.status(address_); }
+  explicit CudaBuffer(std::size_t bytes) : bytes_(bytes) { driver_.allocate(&address_, bytes); }
+  CudaBuffer(const CudaBuffer&) = delete;
+  CudaBuffer& operator=(const CudaBuffer&) = delete;
+  ~CudaBuffer() { driver_.release.status(address_); }
 
   DevicePointer address() const { return address_; }
   template <class T>
@@ -108,13 +108,13 @@ class Buffer {
 };
 
 template <class T>
-std::shared_ptr<Buffer> upload(std::span<const T> values) {
-  auto buffer = std::make_shared<Buffer>(values.size_bytes());
+std::shared_ptr<CudaBuffer> upload(std::span<const T> values) {
+  auto buffer = std::make_shared<CudaBuffer>(values.size_bytes());
   driver().upload(buffer->address(), values.data(), values.size_bytes());
   return buffer;
 }
 
-std::shared_ptr<Buffer> upload_matrix(std::span<const float> values, bool as_bfloat16) {
+std::shared_ptr<CudaBuffer> upload_matrix(std::span<const float> values, bool as_bfloat16) {
   if (!as_bfloat16) return upload(values);
   std::vector<std::uint16_t> halves(values.size());
   std::transform(values.begin(), values.end(), halves.begin(),
@@ -122,7 +122,7 @@ std::shared_ptr<Buffer> upload_matrix(std::span<const float> values, bool as_bfl
   return upload<std::uint16_t>(halves);
 }
 
-std::vector<float> read_matrix(const Buffer& buffer, bool is_bfloat16) {
+std::vector<float> read_matrix(const CudaBuffer& buffer, bool is_bfloat16) {
   if (!is_bfloat16) return buffer.read<float>();
   const std::vector<std::uint16_t> halves = buffer.read<std::uint16_t>();
   std::vector<float> values(halves.size());
@@ -146,7 +146,7 @@ Contender contender(const std::string& label, double work, const std::function<v
 Contender cuda_copy(std::span<const float> values) {
   const std::size_t bytes = values.size_bytes();
   const auto source = upload(values);
-  const auto destination = std::make_shared<Buffer>(bytes);
+  const auto destination = std::make_shared<CudaBuffer>(bytes);
   Contender copy = contender("cuMemcpyDtoD", 2 * static_cast<double>(bytes), [=, &cuda = driver()] {
     cuda.copy(destination->address(), source->address(), bytes, nullptr);
   });
@@ -161,7 +161,7 @@ Contender cublas_matmul(const Factors& factors) {
   const bool narrow = factors.is_bfloat16;
   const auto a = upload_matrix(factors.a, narrow);
   const auto b = upload_matrix(factors.b, narrow);
-  const auto product = std::make_shared<Buffer>(factors.a.size() * (narrow ? 2 : 4));
+  const auto product = std::make_shared<CudaBuffer>(factors.a.size() * (narrow ? 2 : 4));
   static const Cublas cublas;
   const int n = static_cast<int>(factors.size);
   const int type = narrow ? real_bfloat16 : real_float32;

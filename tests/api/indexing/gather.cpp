@@ -2,6 +2,7 @@
 // scatter_reduce, PyTorch's.
 #include <complex>
 
+#include "api/indexing/ints.hpp"
 #include "support/checks.hpp"
 #include "support/parallel.hpp"
 
@@ -11,8 +12,6 @@ namespace {
 using By = ScatterReduction;
 
 TRINE_CORE_SUITE(Gathering);
-
-Tensor ints(const NestedList& values) { return array(values, {.dtype = int32}); }
 
 TEST_P(Gathering, TakeAlongAxis) {
   const Tensor x = counting({2, 3});

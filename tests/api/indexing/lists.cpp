@@ -2,6 +2,7 @@
 #include <array>
 #include <type_traits>
 
+#include "api/indexing/ints.hpp"
 #include "support/checks.hpp"
 
 namespace trine::test {
@@ -15,8 +16,6 @@ static_assert(!std::is_constructible_v<Index, Shape>);
 static_assert(!std::is_constructible_v<Index, std::array<int, 2>>);
 static_assert(!std::is_constructible_v<Index, std::vector<double>>);
 static_assert(!std::is_constructible_v<Index, bool>);
-
-Tensor ints(const NestedList& values) { return array(values, {.dtype = int32}); }
 
 TEST_P(ReadingByList, ArraysBroadcastTogether) {
   const Tensor x = counting({3, 4});

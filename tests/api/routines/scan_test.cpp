@@ -62,13 +62,13 @@ testing::AssertionResult scans_exactly(Kind kind, const Sample& x, int axis) {
                  reference_scan(kind, x, axis, total));
 }
 
-struct Case {
+struct ScanCase {
   Shape shape;
   int axis = 0;
   Arrangement layout = contiguous;
 };
 
-void check(Kind kind, const std::vector<Case>& cases, const std::vector<DType>& dtypes,
+void check(Kind kind, const std::vector<ScanCase>& cases, const std::vector<DType>& dtypes,
            Device device) {
   check_in_parallel(cases.size() * dtypes.size(), [&](std::size_t number) {
     const auto& [shape, axis, layout] = cases[number / dtypes.size()];
@@ -88,7 +88,7 @@ TEST_P(Scan, ProductsOfEveryDtype) {
 }
 
 TEST_P(Scan, EveryLayoutAndAxis) {
-  std::vector<Case> cases;
+  std::vector<ScanCase> cases;
   for (const Arrangement layout : arrangements) {
     cases.push_back({9000, 0, layout});
     for (const int axis : {0, 1, 2}) cases.push_back({{5, 37, 12}, axis, layout});
@@ -97,7 +97,7 @@ TEST_P(Scan, EveryLayoutAndAxis) {
 }
 
 TEST_P(Scan, LinesOfEveryLengthAndSpacing) {
-  std::vector<Case> cases{{{140'001, 3}, 1}, {{3, 140'001}, 0}, {600'001}, {{2, 30'001}, 1}};
+  std::vector<ScanCase> cases{{{140'001, 3}, 1}, {{3, 140'001}, 0}, {600'001}, {{2, 30'001}, 1}};
   for (const int length : {1, 2, 7, 8, 9, 100, 2047, 2048, 2049}) {
     for (const int outer : {1, 3}) {
       for (const int inner : {1, 2, 5, 33}) cases.push_back({{outer, length, inner}, 1});

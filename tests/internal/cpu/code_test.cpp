@@ -16,20 +16,20 @@ using scalar::Type;
 using scalar::Value;
 using scalar::Values;
 
-constexpr std::int64_t length = 400;
+constexpr std::int64_t tile_length = 400;
 
 // The first result, for an input that counts up from 0.
 template <class T>
 std::vector<T> run(const Source& source) {
-  std::vector<T> values(length);
+  std::vector<T> values(tile_length);
   std::iota(values.begin(), values.end(), T{0});
   const Code code = assemble(source);
   const Launch launch;
   Scratch scratch;
-  Machine machine(code, launch, length, scratch);
+  Machine machine(code, launch, tile_length, scratch);
   machine.set_input(0, reinterpret_cast<const std::byte*>(values.data()));
-  machine.run({{.tile = {1, length}}});
-  std::memcpy(values.data(), machine.result(0, sizeof(T), nullptr), length * sizeof(T));
+  machine.run({{.tile = {1, tile_length}}});
+  std::memcpy(values.data(), machine.result(0, sizeof(T), nullptr), tile_length * sizeof(T));
   return values;
 }
 
@@ -48,7 +48,7 @@ TEST(Code, ALongRunNeedsOneRegister) {
   for (int step = 1; step <= 200; ++step) x = x + step;
   source.results = {x};
   EXPECT_EQ(assemble(source).temporaries, 1);
-  EXPECT_EQ(run<double>(source).back(), length - 1 + 20100);
+  EXPECT_EQ(run<double>(source).back(), tile_length - 1 + 20100);
 }
 
 TEST(Code, AValueOutlivesTheLoopThatReadsIt) {
@@ -61,7 +61,7 @@ TEST(Code, AValueOutlivesTheLoopThatReadsIt) {
         return Values{(state[0] + step) ^ (state[1] - state[1]), state[1] + 1};
       });
   const std::vector<int> results = run<int>(source);
-  for (int i = 0; i < length; ++i) ASSERT_EQ(results[i], 3 * i * i);
+  for (int i = 0; i < tile_length; ++i) ASSERT_EQ(results[i], 3 * i * i);
 }
 
 TEST(Code, AValueFromASkippedBranchIsNotReused) {
