@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <vector>
 
+#include "backend/recorder.hpp"
+#include "graph/capacity.hpp"
 #include "graph/evaluate.hpp"
+#include "trine/error.hpp"
 
 namespace trine::detail {
 
@@ -14,7 +17,7 @@ constexpr std::size_t nodes_per_kernel = Limits{}.max_operations;
 // Evaluates about a kernel's worth of the oldest nodes.
 void age_out(Graph& graph) {
   std::vector<Lifetime> oldest;
-  for (Node* node = graph.oldest_young(); node != nullptr; node = node->next) {
+  for (Node* node = graph.list().oldest_young; node != nullptr; node = node->next) {
     for (const Edge& edge : node->recipe.inputs()) {
       if (edge.node == nullptr || edge.node->mark >= oldest.size()) continue;
       Lifetime& input = oldest[edge.node->mark];
@@ -28,7 +31,7 @@ void age_out(Graph& graph) {
   std::vector<Node*> outliving;
   for (const Lifetime& entry : oldest) {
     if (entry.last_use > oldest.back().node->sequence) outliving.push_back(entry.node);
-    graph.retire_oldest_young();
+    graph.list().retire_oldest_young();
   }
   evaluate_unless_wide(graph, outliving);
 }
@@ -44,8 +47,17 @@ std::int64_t orphan_budget(Backend& backend) {
 
 void free_orphans(Graph& graph) {
   std::vector<Node*> held;
-  for (Node* node = graph.oldest(); node != nullptr; node = node->next) {
-    if (node->is_held()) held.push_back(node);
+  const auto add_held = [&](const PendingList& list) {
+    for (Node* node = list.oldest; node != nullptr; node = node->next) {
+      if (node->is_held()) held.push_back(node);
+    }
+  };
+  if (current_recorder != nullptr) {
+    add_held(graph.list());
+  } else {
+    for (ThreadState* state = ThreadState::first(); state != nullptr; state = state->next()) {
+      add_held(state->ordinary_list());
+    }
   }
   // Both before, so that a failure is not met again by every later op, and after.
   graph.accept_orphans();
@@ -56,8 +68,14 @@ void free_orphans(Graph& graph) {
 }  // namespace
 
 void keep_bounded(Graph& graph, Backend& backend) {
-  if (graph.young_count() >= 2 * nodes_per_kernel) age_out(graph);
-  if (graph.orphan_growth() > orphan_budget(backend)) free_orphans(graph);
+  try {
+    if (graph.list().young_count >= 2 * nodes_per_kernel) age_out(graph);
+    if (graph.orphan_growth() > orphan_budget(backend)) free_orphans(graph);
+  } catch (const MemoryError&) {
+    // The op that was just recorded is not to blame. What is too large stays pending, and throws
+    // when it is read.
+    graph.lock();
+  }
 }
 
 }  // namespace trine::detail

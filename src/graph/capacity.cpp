@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_set>
+#include <utility>
 #include <vector>
 
 #include "core/text.hpp"
@@ -33,21 +34,29 @@ std::vector<Lifetime> uncut_ancestors(Survey& survey, Node& root) {
 // How many of the nodes, from the first, one kernel can hold. This is an estimate: a node that is
 // seen through several views counts once.
 std::size_t longest_prefix(Survey& survey, std::span<const Lifetime> nodes, const Limits& limits) {
-  Usage usage{.buffers = std::clamp<std::size_t>(limits.max_buffers / 4, 1, 4)};  // For outputs.
+  const std::size_t outputs = std::clamp<std::size_t>(limits.max_buffers / 4, 1, 4);
+  Usage usage{.buffers = outputs, .arrays = outputs};
   std::vector<const Edge*> loads;
   for (std::size_t count = 0; count < nodes.size(); ++count) {
-    const Recipe& recipe = nodes[count].node->recipe;
-    usage.add_operation(recipe);
+    const Entry& entry = survey[*nodes[count].node];
+    const Recipe& recipe = entry.node->recipe;
+    usage.add_operations(entry, entry.copies);
     for (const Edge& edge : recipe.inputs()) {
       if (edge.node == nullptr) continue;
       if (edge.node->is_pending() && survey[*edge.node].cut == Cut::none) continue;
+      const auto is_in_block = [&](const Edge* load) { return load->node == edge.node; };
       const auto is_same = [&](const Edge* load) {
-        return load->node == edge.node && load->offset == edge.offset &&
-               load->strides == edge.strides;
+        return is_in_block(load) && load->offset == edge.offset && load->strides == edge.strides;
       };
       if (std::ranges::any_of(loads, is_same)) continue;
+      const std::size_t arrays = std::size_t{entry.copies} * std::max(entry.unrolled, 1U);
+      usage.arrays += arrays;
+      if (!is_shareable(*edge.node)) {
+        usage.buffers += arrays;
+      } else if (std::ranges::none_of(loads, is_in_block)) {
+        ++usage.buffers;
+      }
       loads.push_back(&edge);
-      ++usage.buffers;
     }
     if (!usage.fits(limits, recipe.space.size())) return std::max<std::size_t>(count, 1);
   }
@@ -55,6 +64,20 @@ std::size_t longest_prefix(Survey& survey, std::span<const Lifetime> nodes, cons
 }
 
 }  // namespace
+
+void Usage::add_operations(const Entry& entry, std::size_t instances) {
+  constexpr std::size_t per_function = 8;  // Its body may be of any length.
+  const Recipe& recipe = entry.node->recipe;
+  operations += instances * (recipe.function != 0 ? per_function : std::max(entry.unrolled, 1U));
+  if (entry.unrolled != 0) constant_bytes += instances * itemsize(recipe.dtype);
+  for (const Edge& edge : recipe.inputs()) {
+    if (edge.kind == Edge::Kind::iota) arrays += instances;
+    if (edge.kind == Edge::Kind::words) constant_bytes += instances * sizeof(Constant);
+    if (edge.kind == Edge::Kind::constant) {
+      constant_bytes += instances * itemsize(wide_dtype(edge.dtype));
+    }
+  }
+}
 
 std::size_t narrowest_prefix(std::span<const Lifetime> nodes) {
   // change[n] is what the outliving bytes gain when the prefix grows to n nodes.
@@ -82,6 +105,7 @@ void cut_to_fit(Survey& survey, Node& root) {
   const Limits& limits = root.backend->limits();
   const std::vector<Lifetime> all = uncut_ancestors(survey, root);
   if (all.size() == 1) {
+    if (std::exchange(survey[root].unrolled, 0) != 0) return;
     fail<ValueError>("eval", "an op over ", root.recipe.space.size(),
                      " axes needs more arguments than a kernel on ", root.backend->device(),
                      " can take");

@@ -14,26 +14,23 @@ namespace trine::detail {
 struct Usage {
   std::size_t operations = 0;
   std::size_t buffers = 0;
-  std::size_t iotas = 0;
+  std::size_t arrays = 0;
   std::size_t constant_bytes = 0;
 
-  /// Counts the node's own step, constants and iotas.
-  void add_operation(const Recipe& recipe) {
-    ++operations;
-    for (const Edge& edge : recipe.inputs()) {
-      if (edge.kind == Edge::Kind::iota) ++iotas;
-      if (edge.kind == Edge::Kind::constant) constant_bytes += itemsize(wide_dtype(edge.dtype));
-      if (edge.kind == Edge::Kind::words) constant_bytes += sizeof(Constant);
-    }
-  }
+  /// Counts the steps, constants and iotas of some instances of a node.
+  void add_operations(const Entry& entry, std::size_t instances = 1);
 
   bool fits(const Limits& limits, std::size_t axes) const {
-    const std::size_t argument_bytes =
-        (buffers + iotas) * (24 + 8 * axes) + 24 * axes + constant_bytes;
+    const std::size_t argument_bytes = arrays * (24 + 8 * axes) + 24 * axes + constant_bytes;
     return operations <= limits.max_operations && buffers <= limits.max_buffers &&
            argument_bytes <= limits.max_argument_bytes;
   }
 };
+
+/// Whether all arrays in the node's block take one buffer between them.
+inline bool is_shareable(const Node& node) {
+  return static_cast<std::size_t>(node.bytes()) <= node.backend->limits().largest_shared_block;
+}
 
 /// A node, and the sequence of the newest node that needs it.
 struct Lifetime {

@@ -1,154 +1,158 @@
 #include "graph/evaluate.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <utility>
 #include <vector>
 
+#include "backend/recorder.hpp"
+#include "backend/settings.hpp"
 #include "core/text.hpp"
+#include "graph/compiling.hpp"
+#include "graph/donation.hpp"
+#include "graph/execution.hpp"
+#include "graph/schedule_cache.hpp"
+#include "graph/scheduler.hpp"
 #include "trine/error.hpp"
 
 namespace trine::detail {
 
 namespace {
 
-// Guarded by the graph's lock, and never destroyed.
-std::vector<std::unique_ptr<Scheduler>>& spare_schedulers() {
-  static auto* const spares = new std::vector<std::unique_ptr<Scheduler>>;
-  return *spares;
-}
+// What an evaluation works in. It is reused, so that a loop allocates nothing.
+struct Workspace {
+  Walk walk;
+  std::vector<Node*> targets;  ///< Pinned: those that were asked for, then their companions.
+  std::vector<Node*> companions;
+  ScheduleKey key;
+  Execution execution;
+  Workspace* next_spare = nullptr;
+};
 
-// The use of a scheduler for some targets, which it keeps alive.
+// Guarded by the graph's lock, and never destroyed.
+constinit Workspace* spare_workspaces = nullptr;
+
+// The use of a workspace for some targets, which it keeps alive.
 class Evaluation {
  public:
-  Evaluation(Graph& graph, std::span<Node* const> targets) : graph_(graph), targets_(targets) {
-    auto& spares = spare_schedulers();
-    if (spares.empty()) {
-      spares.reserve(spares.capacity() + 1);  // So that the destructor need not allocate.
-      scheduler_ = std::make_unique<Scheduler>();
-    } else {
-      scheduler_ = std::move(spares.back());
-      spares.pop_back();
-    }
-    for (Node* target : targets_) Graph::pin(*target);
+  explicit Evaluation(Graph& graph)
+      : graph_(graph), space_(spare_workspaces != nullptr ? *spare_workspaces : *new Workspace) {
+    spare_workspaces = space_.next_spare;
   }
   Evaluation(const Evaluation&) = delete;
   Evaluation& operator=(const Evaluation&) = delete;
   ~Evaluation() {
     graph_.lock();
-    for (Node* target : targets_) graph_.unpin(*target);
-    spare_schedulers().push_back(std::move(scheduler_));
+    space_.execution.abandon(graph_);
+    for (Node* target : space_.targets) graph_.unpin(*target);
+    space_.targets.clear();
+    space_.next_spare = std::exchange(spare_workspaces, &space_);
     graph_.announce_progress();
   }
 
-  Survey& survey(std::span<Node* const> targets) {
-    while (!scheduler_->survey().collect(targets)) graph_.wait();
-    return scheduler_->survey();
+  Walk& walk(std::span<Node* const> targets, Need need) {
+    std::vector<Node*>& all = space_.targets;
+    all.assign(targets.begin(), targets.end());
+    for (Node* target : all) Graph::pin(*target);
+    while (!space_.walk.collect(all)) graph_.wait();
+    std::vector<Node*>& companions = space_.companions;
+    companions.clear();
+    find_companions(graph_, space_.walk, need, companions);
+    if (!companions.empty()) {
+      all.insert(all.end(), companions.rbegin(), companions.rend());
+      for (Node* companion : companions) Graph::pin(*companion);
+      while (!space_.walk.collect(all)) graph_.wait();
+    }
+    mark_spare_blocks(graph_, space_.walk);
+    return space_.walk;
   }
-  std::span<Task> schedule(Destination destination = {}) {
-    return scheduler_->schedule(destination);
+
+  std::size_t target_count() const { return space_.targets.size(); }
+
+  void run(Destination destination) {
+    space_.key.describe(space_.walk, destination);
+    if (const std::shared_ptr<const Schedule>& known = space_.key.find()) {
+      space_.execution.bind(known, space_.walk, destination);
+      space_.execution.run(graph_);
+    } else {
+      run_new(destination);
+    }
   }
-  void run(std::span<Node* const> targets, Destination destination);
 
  private:
-  void launch(Task& task, Destination destination);
-  void release(Task& task) noexcept;
+  void run_new(Destination destination) {
+    Survey survey;
+    survey.measure(space_.walk);
+    const auto schedule = std::make_shared<Schedule>(make_schedule(survey, destination));
+    std::deque<Rehearsal> rehearsals;
+    if (schedule->size() > 1 && !std::ranges::all_of(*schedule, is_on_cpu)) {
+      for (const Task& task : *schedule) rehearsals.emplace_back(task, space_.walk, destination);
+    }
+    space_.execution.bind(schedule, space_.walk, destination);
+    const std::int64_t compiles = counters.compiles;
+    graph_.unlock();
+    prepare_kernels(*schedule, rehearsals);
+    graph_.lock();
+    space_.key.remember(schedule);
+    space_.execution.run(graph_);
+    if (counters.compiles != compiles) note_compile(*schedule);
+  }
+
+  static bool is_on_cpu(const Task& task) { return task.backend->device().is_cpu(); }
 
   Graph& graph_;
-  std::span<Node* const> targets_;
-  std::unique_ptr<Scheduler> scheduler_;
+  Workspace& space_;
 };
 
-void Evaluation::run(std::span<Node* const> targets, Destination destination) {
-  std::span<Task> tasks;
-  if (targets.size() == 1 && targets[0]->is_pending() && Scheduler::stands_alone(*targets[0])) {
-    tasks = scheduler_->schedule_alone(*targets[0], destination);
-  } else {
-    const Survey& found = survey(targets);
-    tasks = schedule(destination);
-    for (Node* node : found.pending()) node->has_run = true;
-  }
-  for (const Task& task : tasks) {
-    for (const Task::Array& array : task.arrays) {
-      if (array.node == nullptr) continue;
-      Graph::pin(*array.node);
-      if (array.is_output()) array.node->is_running = true;
-    }
-  }
-  try {
-    // Each task lets go of its inputs as it ends, so temporaries are freed early.
-    for (; !tasks.empty(); tasks = tasks.subspan(1)) {
-      launch(tasks[0], destination);
-      release(tasks[0]);
-    }
-  } catch (...) {
-    graph_.lock();
-    for (Task& task : tasks) release(task);
-    throw;
-  }
-}
-
-void Evaluation::launch(Task& task, Destination destination) {
-  std::vector<ArrayArgument>& arguments = task.launch.arrays;
-  for (std::size_t slot = 0; slot < arguments.size(); ++slot) {
-    const Task::Array& array = task.arrays[slot];
-    if (array.node != nullptr && !array.is_output()) {
-      arguments[slot].storage = storage_of(*array.node).get();
-    }
-  }
-  graph_.unlock();
-  for (std::size_t slot = 0; slot < arguments.size(); ++slot) {
-    Task::Array& array = task.arrays[slot];
-    if (!array.is_output()) continue;
-    if (array.node == destination.node) {
-      arguments[slot].storage = destination.view->storage.get();
-    } else {
-      array.result =
-          task.backend->allocator().allocate(static_cast<std::size_t>(array.node->bytes()));
-      arguments[slot].storage = array.result.get();
-    }
-  }
-  task.backend->run(task.plan, task.launch);
-  graph_.lock();
-  for (Task::Array& array : task.arrays) {
-    if (array.result != nullptr) graph_.store(*array.node, std::move(array.result));
-  }
-}
-
-void Evaluation::release(Task& task) noexcept {
-  for (Task::Array& array : task.arrays) {
-    if (array.node == nullptr) continue;
-    if (array.is_output()) array.node->is_running = false;
-    array.result.reset();
-    graph_.unpin(*array.node);
-  }
-  graph_.announce_progress();
-}
-
-std::string summarise(const Task& task) {
+std::string summarise(const Task& task, const Walk& walk) {
   const Launch& launch = task.launch;
   std::string text = text_of(" on ", task.backend->device(), ": ", launch.rows());
   text += task.plan.reduces() ? text_of(" x ", launch.row_length(), " elements, reduced by row\n")
                               : " elements\n";
-  for (std::size_t slot = 0; slot < task.arrays.size(); ++slot) {
-    const Task::Array& array = task.arrays[slot];
-    if (!array.is_output()) continue;
-    text +=
-        text_of("array ", slot, " (", format_bytes(static_cast<std::size_t>(array.node->bytes())),
-                ") is stored because ", describe(array.cut), '\n');
+  const auto first_array = [&](std::size_t block) {
+    return std::ranges::find(task.block_of_array, block) - task.block_of_array.begin();
+  };
+  for (std::size_t index = 0; index < task.blocks.size(); ++index) {
+    const Task::Block& block = task.blocks[index];
+    if (!block.is_output()) continue;
+    const auto bytes = static_cast<std::size_t>(walk.visits()[block.visit].node->bytes());
+    text += text_of("array ", first_array(index), " (", format_bytes(bytes), ") is stored because ",
+                    describe(block.cut));
+    text += block.donor != unset ? text_of("; it overwrites array ", first_array(block.donor), '\n')
+                                 : "\n";
   }
   return text + to_string(task.plan);
 }
 
 }  // namespace
 
-void evaluate(Graph& graph, std::span<Node* const> targets, Destination destination) {
+void evaluate(Graph& graph, std::span<Node* const> targets, Need need, Destination destination) {
+  if (current_recorder != nullptr) {
+    for (Node* target : targets) evaluate_if_outside_capture(graph, *target);
+  }
   if (std::ranges::none_of(targets, &Node::is_pending)) return;
-  Evaluation(graph, targets).run(targets, destination);
+  bool has_companions = false;
+  try {
+    Evaluation evaluation(graph);
+    evaluation.walk(targets, need);
+    has_companions = evaluation.target_count() > targets.size();
+    evaluation.run(destination);
+  } catch (const MemoryError&) {
+    if (!has_companions) throw;
+    evaluate(graph, targets, Need::targets_alone, destination);
+  }
+}
+
+void evaluate_if_outside_capture(Graph& graph, Node& node) {
+  if (!node.is_pending() || node.list == &graph.list()) return;
+  const RecorderScope outside(nullptr);
+  evaluate(graph, node, Need::targets_alone);
 }
 
 void evaluate_unless_wide(Graph& graph, std::span<Node* const> targets) {
-  Evaluation evaluation(graph, targets);
-  Survey& survey = evaluation.survey(targets);
+  Evaluation evaluation(graph);
+  Survey survey;
+  survey.measure(evaluation.walk(targets, Need::targets_alone));
   std::vector<Node*> narrow;
   std::vector<Node*> passed_over;
   for (Node* target : targets) {
@@ -160,11 +164,12 @@ void evaluate_unless_wide(Graph& graph, std::span<Node* const> targets) {
     passed_over.pop_back();
     for (const Edge& edge : node.recipe.inputs()) {
       if (edge.node == nullptr || !edge.node->is_pending()) continue;
-      if (std::exchange(survey[*edge.node].cut, Cut::requested) == Cut::requested) continue;
-      (edge.node->recipe.kind == StepKind::reduce ? narrow : passed_over).push_back(edge.node);
+      Entry& input = survey[*edge.node];
+      if (std::exchange(input.cut, Cut::requested) == Cut::requested) continue;
+      (input.sweeps() ? narrow : passed_over).push_back(edge.node);
     }
   }
-  evaluation.run(narrow, {});
+  evaluate(graph, narrow, Need::targets_alone);
 }
 
 const std::shared_ptr<Storage>& storage_of(const Node& node) {
@@ -177,18 +182,25 @@ const std::shared_ptr<Storage>& storage_of(const Node& node) {
 }
 
 std::string describe_evaluation(Graph& graph, std::span<Node* const> targets) {
-  Evaluation evaluation(graph, targets);
-  evaluation.survey(targets);
-  const std::span<Task> tasks = evaluation.schedule();
-  if (tasks.empty()) return "nothing to run: already evaluated\n";
+  Evaluation evaluation(graph);
+  const Walk& walk = evaluation.walk(targets, Need::result);
+  Survey survey;
+  survey.measure(walk);
+  const Schedule schedule = make_schedule(survey, {});
+  if (schedule.empty()) return "nothing to run: already evaluated\n";
   std::vector<std::string> summaries;
-  for (const Task& task : tasks) summaries.push_back(summarise(task));
+  std::deque<Rehearsal> rehearsals;
+  for (const Task& task : schedule) {
+    summaries.push_back(summarise(task, walk));
+    rehearsals.emplace_back(task, walk, Destination());
+  }
   graph.unlock();
   std::string text;
-  for (std::size_t index = 0; index < tasks.size(); ++index) {
-    const Task& task = tasks[index];
-    text += text_of(index > 0 ? "\n" : "", "kernel ", index + 1, " of ", tasks.size(),
-                    summaries[index], "source:\n", task.backend->source(task.plan, task.launch));
+  for (std::size_t index = 0; index < schedule.size(); ++index) {
+    const Task& task = schedule[index];
+    text += text_of(index > 0 ? "\n" : "", "kernel ", index + 1, " of ", schedule.size(),
+                    summaries[index], "source:\n",
+                    task.backend->source(task.plan, rehearsals[index].launch));
   }
   return text;
 }

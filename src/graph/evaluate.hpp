@@ -6,17 +6,22 @@
 #include <span>
 #include <string>
 
+#include "graph/companions.hpp"
 #include "graph/graph.hpp"
-#include "graph/scheduler.hpp"
+#include "graph/schedule.hpp"
 
 namespace trine::detail {
 
 /// Stores the targets; the one that `destination` names is written there instead.
-void evaluate(Graph& graph, std::span<Node* const> targets, Destination destination = {});
-inline void evaluate(Graph& graph, Node& target, Destination destination = {}) {
+void evaluate(Graph& graph, std::span<Node* const> targets, Need need,
+              Destination destination = {});
+inline void evaluate(Graph& graph, Node& target, Need need, Destination destination = {}) {
   Node* const node = &target;
-  evaluate(graph, {&node, 1}, destination);
+  if (target.is_pending()) evaluate(graph, {&node, 1}, need, destination);
 }
+
+/// Inside a capture: stores a pending node that the capture did not record, without recording that.
+void evaluate_if_outside_capture(Graph& graph, Node& node);
 
 /// Stores those of the targets that are not wide (Entry::is_wide), and the reductions that the wide
 /// ones come from.
@@ -25,7 +30,8 @@ void evaluate_unless_wide(Graph& graph, std::span<Node* const> targets);
 /// A stored node's memory. Throws MemoryError if it was borrowed and could not be kept.
 const std::shared_ptr<Storage>& storage_of(const Node& node);
 
-/// What evaluate would run, with the reason for each output and the source of each kernel.
+/// What evaluate would run for a read, with the reason for each output and the source of each
+/// kernel.
 std::string describe_evaluation(Graph& graph, std::span<Node* const> targets);
 
 }  // namespace trine::detail

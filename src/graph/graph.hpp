@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "graph/node.hpp"
+#include "graph/thread_state.hpp"
 
 namespace trine::detail {
 
@@ -29,8 +30,8 @@ class Graph {
 
   /// A stored node with one handle.
   Node* add_stored(Backend& backend, std::shared_ptr<Storage>& storage, DType dtype);
-  /// A pending node with one handle. An unlisted one is out of reach of other threads.
-  Node* add_pending(Backend& backend, Recipe& recipe, std::int64_t size, bool listed = true);
+  /// Takes a node that has its recipe, and gives it one handle. An unlisted node is never aged out.
+  void add_pending(Node& node, Backend& backend, std::int64_t size, bool listed = true) noexcept;
   /// Gives a pending node its values, and lets go of its inputs.
   void store(Node& node, std::shared_ptr<Storage> storage) noexcept;
 
@@ -38,15 +39,8 @@ class Graph {
   static void pin(Node& node) noexcept { ++node.pins; }
   void unpin(Node& node) noexcept;
 
-  /// The oldest pending node; Node::next leads through the rest in record order.
-  Node* oldest() const;
-  /// The other end of that list.
-  Node* newest() const;
-  /// The pending nodes from here on have not been aged out.
-  Node* oldest_young() const;
-  std::size_t young_count() const;
-  /// Makes the oldest young node an old one.
-  void retire_oldest_young();
+  /// The pending nodes that this thread has recorded, or the capture that it is in.
+  PendingList& list() const noexcept;
 
   /// By how much the bytes of orphans exceed their lowest level since accept_orphans.
   std::int64_t orphan_growth() const;
@@ -55,14 +49,14 @@ class Graph {
  private:
   struct State;
 
-  Node* new_node(Backend& backend, std::int64_t size);
-  void unlist(Node& node) noexcept;
+  void enter(Node& node, Backend& backend, std::int64_t size) noexcept;
   void set_orphan(Node& node, bool is_orphan) noexcept;
   void release_inputs(Node& node, Node*& dead) noexcept;
   void settle(Node& node, Node*& dead) noexcept;
   void collect(Node& node, Node* dead = nullptr) noexcept;
 
   State& state_;
+  ThreadState& thread_;
   std::unique_lock<std::mutex> lock_;
   Node* foreign_dead_ = nullptr;  ///< To be deleted once the lock is released.
 };

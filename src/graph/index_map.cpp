@@ -2,8 +2,8 @@
 
 namespace trine::detail {
 
-Composition compose(const Shape& space, const Strides& access, const Shape& shape,
-                    const Strides& strides) {
+Composition compose(const Shape& space, const Strides& access, std::int64_t offset,
+                    const Shape& shape, const Strides& strides) {
   using enum Composition::Outcome;
   Composition result;
   result.strides.resize(space.size(), 0);
@@ -18,7 +18,8 @@ Composition compose(const Shape& space, const Strides& access, const Shape& shap
       if (shape[axis - 1] != 1 && strides[axis - 1] != stride * length) break;
       length *= shape[axis - 1];
     }
-    std::int64_t reach = 0;
+    std::int64_t reach = offset / unit % length;
+    result.offset += reach * stride;
     for (std::size_t k = 0; k < space.size(); ++k) {
       if (access[k] < unit || access[k] >= unit * length) continue;
       if (access[k] % unit != 0) return {impossible};

@@ -16,6 +16,7 @@
 namespace trine::detail {
 
 struct Node;
+struct PendingList;
 
 /// An operand of a node. At each point of the node's space it is a constant, or the position
 /// offset + dot(point, strides): of an element of another node, or as a number (an iota).
@@ -61,7 +62,7 @@ struct Recipe {
   std::span<const Edge> inputs() const {
     return {input_count <= few_edges.size() ? few_edges.data() : many_edges.data(), input_count};
   }
-  /// Makes room for another input.
+  /// Makes room for another input, whose fields the caller sets.
   Edge& add_input() {
     if (input_count < few_edges.size()) return few_edges[input_count++];
     if (input_count++ == few_edges.size()) many_edges.assign(few_edges.begin(), few_edges.end());
@@ -79,13 +80,14 @@ struct Node {
 
   bool has_run = false;     ///< It has been computed inside a kernel.
   bool is_running = false;  ///< Some thread is about to store it.
-  bool is_listed = false;   ///< It is in the pending list.
+  bool is_listed = false;   ///< It is in `list`.
   bool is_orphan = false;   ///< It is stored, and no tensor refers to it.
   bool is_foreign = false;  ///< Dropping its storage runs a user's code.
 
   /// Scratch for whoever holds the lock: an index into their own list, if that points back here.
   std::uint32_t mark = 0;
-  std::uint64_t sequence = 0;  ///< Rises in record order, so inputs come before their consumers.
+  std::uint64_t sequence = 0;   ///< Rises in record order, so inputs come before their consumers.
+  PendingList* list = nullptr;  ///< That of the thread or the capture that recorded it.
   Node* previous = nullptr;
   Node* next = nullptr;
 

@@ -19,14 +19,15 @@ namespace {
 Node* oldest_reader(const Graph& graph, const Node& source) {
   Node* found = nullptr;
   std::int64_t missing = source.edges;
-  for (Node* node = graph.newest(); node != nullptr && missing > 0; node = node->previous) {
+  for (Node* node = graph.list().newest; node != nullptr && missing > 0; node = node->previous) {
     missing -= std::ranges::count(node->recipe.inputs(), &source, &Edge::node);
     found = node;
   }
   return found;
 }
 
-// The held pending nodes that need `source`, directly or not.
+// The held pending nodes of this thread that need `source`, directly or not. If another thread has
+// more, the caller still sees edges to `source`, and copies.
 std::vector<Node*> held_readers(const Graph& graph, Node& source) {
   if (source.edges == 0) return {};
   source.mark = 0;
@@ -52,13 +53,13 @@ void evaluate_small_readers(Graph& graph, Node& source, std::int64_t room) {
     room -= reader->bytes();
     if (room < 0) return;
   }
-  evaluate(graph, readers);
+  evaluate(graph, readers, Need::targets_alone);
 }
 
 bool try_to_own(Node& node) {
   Graph graph;
   if (node.handles > 1) return false;
-  evaluate(graph, node);
+  evaluate(graph, node, Need::operand);
   if (node.storage->borrowed()) return false;
   evaluate_small_readers(graph, node, node.bytes() / 2);
   return node.edges == 0 && node.pins == 0;
@@ -93,7 +94,7 @@ void separate(Tensor& value, const Tensor& target) {
   Graph graph;
   if (!node->is_pending()) return;
   const std::vector<Node*> readers = held_readers(graph, *TensorAccess::node(target));
-  if (std::ranges::find(readers, node) != readers.end()) evaluate(graph, *node);
+  if (std::ranges::find(readers, node) != readers.end()) evaluate(graph, *node, Need::operand);
 }
 
 void make_writable(Tensor& x) {

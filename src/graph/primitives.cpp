@@ -5,127 +5,181 @@
 #include <utility>
 #include <vector>
 
+#include "backend/recorder.hpp"
 #include "backend/registry.hpp"
 #include "backend/settings.hpp"
 #include "graph/bounds.hpp"
 #include "graph/evaluate.hpp"
-#include "trine/runtime.hpp"
 
 namespace trine::detail {
 
-Edge& Primitive::add_edge(Edge::Kind kind, DType dtype, const Strides& strides,
-                          std::int64_t offset) {
-  Edge& edge = recipe_.add_input();
+namespace {
+
+Edge& add_constant_edge(Recipe& recipe, Edge::Kind kind, DType dtype, const Constant& value) {
+  Edge& edge = recipe.add_input();
   edge.kind = kind;
   edge.dtype = dtype;
-  edge.is_contiguous = is_contiguous(recipe_.space, strides);
+  edge.node = nullptr;
+  edge.constant = value;
+  return edge;
+}
+
+// Evaluates what a routine or a shifted view is about to read.
+void demand(std::span<const Tensor> operands) {
+  std::array<Node*, max_arity> nodes{};
+  for (std::size_t i = 0; i < operands.size(); ++i) nodes.at(i) = TensorAccess::node(operands[i]);
+  Graph graph;
+  evaluate(graph, {nodes.data(), operands.size()}, Need::operand);
+}
+
+// Whether the node is one map of trine's own stored memory.
+bool is_lone_map(const Node& node) {
+  return node.recipe.kind == StepKind::map &&
+         std::ranges::all_of(node.recipe.inputs(), [](const Edge& edge) {
+           return edge.node == nullptr ||
+                  (!edge.node->is_pending() && !edge.node->storage->borrowed());
+         });
+}
+
+}  // namespace
+
+// NOLINTNEXTLINE(*-member-init): only the first tensor_count_ of tensors_ are read.
+Primitive::Primitive(Device device, const Shape& space, DType dtype)
+    : device_(device), node_(ThreadState::current().take_node()) {
+  Recipe& recipe = node_->recipe;
+  recipe.kind = StepKind::map;
+  recipe.op = Op::cast;
+  recipe.reduction = Reduction::sum;
+  recipe.dtype = dtype;
+  recipe.reduced = 0;
+  recipe.function = 0;
+  recipe.result = 0;
+  recipe.space.clear();
+  for (const std::int64_t extent : space) recipe.space.push_back(extent);
+}
+
+void Primitive::discard() noexcept {
+  node_->recipe.input_count = 0;
+  ThreadState::current().give_back(node_);
+}
+
+Edge& Primitive::add_edge(DType dtype, const Strides& strides, std::int64_t offset) {
+  Edge& edge = node_->recipe.add_input();
+  edge.dtype = dtype;
+  edge.is_contiguous = is_contiguous(node_->recipe.space, strides);
+  edge.strides.clear();
   if (!edge.is_contiguous) edge.strides = strides;
   edge.offset = offset;
   return edge;
 }
 
 Primitive& Primitive::add(Tensor& tensor) {
+  const Shape& space = node_->recipe.space;
   const Strides& strides = TensorAccess::strides(tensor);
-  if (tensor.shape() == recipe_.space) return add(tensor, strides);
-  return add(tensor, broadcast_strides("broadcast", tensor.shape(), strides, recipe_.space));
+  if (tensor.shape() == space) return add(tensor, strides);
+  return add(tensor, broadcast_strides("broadcast", tensor.shape(), strides, space));
 }
 
 Primitive& Primitive::add(Tensor& tensor, const Strides& strides) {
-  tensors_.at(recipe_.input_count) = &tensor;
-  add_edge(Edge::Kind::node, tensor.dtype(), strides, TensorAccess::offset(tensor)).node =
-      TensorAccess::node(tensor);
+  tensors_.at(tensor_count_++) = &tensor;
+  Edge& edge = add_edge(tensor.dtype(), strides, TensorAccess::offset(tensor));
+  edge.kind = Edge::Kind::node;
+  edge.node = TensorAccess::node(tensor);
   return *this;
 }
 
 Primitive& Primitive::add_constant(DType dtype, const Constant& value) {
-  Edge& edge = recipe_.add_input();
-  edge.kind = Edge::Kind::constant;
-  edge.dtype = dtype;
-  edge.constant = value;
+  add_constant_edge(node_->recipe, Edge::Kind::constant, dtype, value);
   return *this;
 }
 
 Primitive& Primitive::add_words(const std::array<std::uint32_t, 4>& words) {
-  Edge& edge = recipe_.add_input();
-  edge.kind = Edge::Kind::words;
-  edge.dtype = uint32;
-  edge.constant = std::bit_cast<Constant>(words);
+  add_constant_edge(node_->recipe, Edge::Kind::words, uint32, std::bit_cast<Constant>(words));
   return *this;
 }
 
 Primitive& Primitive::add_iota(DType dtype, const Strides& strides, std::int64_t offset) {
-  add_edge(Edge::Kind::iota, dtype, strides, offset);
+  Edge& edge = add_edge(dtype, strides, offset);
+  edge.kind = Edge::Kind::iota;
+  edge.node = nullptr;
   return *this;
 }
 
 Tensor Primitive::map(Op op) {
-  recipe_.op = op;
-  return record(recipe_.space);
+  node_->recipe.op = op;
+  return record(node_->recipe.space);
 }
 
 Tensor Primitive::call(std::uint64_t function, std::uint16_t result) {
-  recipe_.function = function;
-  recipe_.result = result;
-  return record(recipe_.space);
+  node_->recipe.function = function;
+  node_->recipe.result = result;
+  return record(node_->recipe.space);
 }
 
 Tensor Primitive::gather(std::int64_t extent, std::int64_t stride) {
-  recipe_.kind = StepKind::gather;
-  recipe_.gather_extent = extent;
-  recipe_.gather_stride = stride;
-  return record(recipe_.space);
+  Recipe& recipe = node_->recipe;
+  recipe.kind = StepKind::gather;
+  recipe.gather_extent = extent;
+  recipe.gather_stride = stride;
+  return record(recipe.space);
 }
 
 Tensor Primitive::reduce(Reduction reduction, AxisSet axes, const Shape& shape) {
-  recipe_.kind = StepKind::reduce;
-  recipe_.reduction = reduction;
-  recipe_.reduced = axes;
+  Recipe& recipe = node_->recipe;
+  recipe.kind = StepKind::reduce;
+  recipe.reduction = reduction;
+  recipe.reduced = axes;
   return record(shape);
 }
 
-// The new node's edges now keep the operands alive. Without their handles, the scheduler can tell
-// a temporary from a tensor that the user still has.
-void Primitive::let_go_of_operands(Graph& graph) {
-  for (Tensor* tensor : tensors_) {
-    if (tensor == nullptr) continue;
-    if (Node* node = TensorAccess::detach(*tensor)) graph.drop_handle(*node);
+Node& Primitive::enter(Graph& graph, Backend& backend, Tensor& handle, std::int64_t size,
+                       bool listed) {
+  if (current_recorder != nullptr) {
+    for (const Edge& edge : node_->recipe.inputs()) {
+      if (edge.node != nullptr) evaluate_if_outside_capture(graph, *edge.node);
+    }
   }
+  Node& node = *std::exchange(node_, nullptr);
+  graph.add_pending(node, backend, size, listed);
+  TensorAccess::attach(handle, &node);
+  // The node's edges now keep the operands alive. Without their handles, the scheduler can tell a
+  // temporary from a tensor that the user still has.
+  for (std::size_t i = 0; i < tensor_count_; ++i) {
+    if (Node* operand = TensorAccess::detach(*tensors_[i])) graph.drop_handle(*operand);
+  }
+  return node;
 }
 
 Tensor Primitive::record(const Shape& shape) {
   Backend& backend = backend_of(device_);
   const bool fuses = settings().fusion.load(std::memory_order_relaxed);
-  Tensor result = TensorAccess::blank(shape, recipe_.dtype, device_);
+  Tensor result = TensorAccess::blank(shape, node_->recipe.dtype, device_);
   const std::int64_t size = result.size();
   if (size == 0) return result;
   Graph graph;
-  Node* node = graph.add_pending(backend, recipe_, size);
-  TensorAccess::attach(result, node);
-  let_go_of_operands(graph);
+  Node& node = enter(graph, backend, result, size, true);
   if (fuses) {
     keep_bounded(graph, backend);
   } else {
-    evaluate(graph, *node);
+    evaluate(graph, node, Need::targets_alone);
   }
   return result;
 }
 
 void Primitive::map_into(Op op, const BufferView& destination) {
-  recipe_.op = op;
+  node_->recipe.op = op;
   Backend& backend = backend_of(device_);
   Tensor handle;
   Graph graph;
-  Node* node = graph.add_pending(backend, recipe_, destination.size(), false);
-  TensorAccess::attach(handle, node);
-  let_go_of_operands(graph);
-  evaluate(graph, *node, {node, &destination});
+  Node& node = enter(graph, backend, handle, destination.size(), false);
+  evaluate(graph, node, Need::operand, {&node, &destination});
 }
 
 Tensor view(Tensor x, Layout layout, Coverage coverage) {
   if (element_count(layout.shape) == 0) {
     return empty_tensor(std::move(layout.shape), x.dtype(), x.device());
   }
-  if (coverage == Coverage::shifted) eval({&x, 1});
+  if (coverage == Coverage::shifted) demand({&x, 1});
   TensorAccess::set_layout(x, std::move(layout));
   return x;
 }
@@ -133,7 +187,7 @@ Tensor view(Tensor x, Layout layout, Coverage coverage) {
 Tensor call_routine(
     std::span<const Tensor> operands,
     const std::function<BufferView(Backend&, std::span<const BufferView>)>& routine) {
-  eval(operands);
+  demand(operands);
   std::vector<BufferView> views;
   views.reserve(operands.size());
   for (const Tensor& operand : operands) views.push_back(stored_view(operand));
@@ -149,7 +203,7 @@ BufferView stored_view(const Tensor& x) {
 std::shared_ptr<Storage> stored_memory(const Tensor& x) {
   Node& node = *TensorAccess::node(x);
   Graph graph;
-  evaluate(graph, node);
+  evaluate(graph, node, Need::result);
   return storage_of(node);
 }
 
@@ -166,19 +220,14 @@ bool is_stored_and_own(const Tensor& x) {
 
 bool try_lone_map_into(const Tensor& x, void* destination) {
   Node& node = *TensorAccess::node(x);
-  const auto is_borrowed = [](const Edge& edge) {
-    return edge.node != nullptr && edge.node->storage->borrowed();
-  };
+  if (current_recorder != nullptr) return false;
   Graph graph;
-  if (!node.is_pending() || node.has_run || !Scheduler::stands_alone(node) ||
-      std::ranges::any_of(node.recipe.inputs(), is_borrowed)) {
-    return false;
-  }
+  if (!node.is_pending() || node.has_run || node.is_running || !is_lone_map(node)) return false;
   node.has_run = true;
   Storage block(destination, static_cast<std::size_t>(node.bytes()));
   BufferView target;
   target.storage = {std::shared_ptr<void>(), &block};  // Owns nothing, so allocates nothing.
-  evaluate(graph, node, {&node, &target});
+  evaluate(graph, node, Need::targets_alone, {&node, &target});
   return true;
 }
 

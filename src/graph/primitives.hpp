@@ -9,19 +9,21 @@
 #include <utility>
 
 #include "backend/backend.hpp"
-#include "graph/node.hpp"
 #include "graph/tensor_access.hpp"
 
 namespace trine::detail {
 
 class Graph;
+struct Edge;
 
 /// A map, gather or reduction being put together. Its operands have been checked and converted.
 class Primitive {
  public:
-  Primitive(Device device, Shape space, DType dtype) : device_(device) {
-    recipe_.space = std::move(space);
-    recipe_.dtype = dtype;
+  Primitive(Device device, const Shape& space, DType dtype);
+  Primitive(const Primitive&) = delete;
+  Primitive& operator=(const Primitive&) = delete;
+  ~Primitive() {
+    if (node_ != nullptr) discard();
   }
 
   // Each of these adds the next operand. Recording empties a tensor that was added.
@@ -49,13 +51,15 @@ class Primitive {
   void map_into(Op op, const BufferView& destination);
 
  private:
-  Edge& add_edge(Edge::Kind kind, DType dtype, const Strides& strides, std::int64_t offset);
+  Edge& add_edge(DType dtype, const Strides& strides, std::int64_t offset);
   Tensor record(const Shape& shape);
-  void let_go_of_operands(Graph& graph);
+  Node& enter(Graph& graph, Backend& backend, Tensor& handle, std::int64_t size, bool listed);
+  void discard() noexcept;
 
   Device device_;
-  Recipe recipe_;
-  std::array<Tensor*, max_arity> tensors_{};
+  Node* node_;  ///< Filled in where it will stay. Null once it is in the graph.
+  std::size_t tensor_count_ = 0;
+  std::array<Tensor*, max_arity> tensors_;
 };
 
 /// Whether a view shows all of its base, only permuted, reshaped or broadcast.

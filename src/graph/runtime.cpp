@@ -31,9 +31,9 @@ std::vector<Node*> nodes_of(std::span<const Tensor> tensors) {
 void eval(std::span<const Tensor> tensors) {
   detail::Graph graph;
   if (tensors.size() != 1) {
-    evaluate(graph, nodes_of(tensors));
+    evaluate(graph, nodes_of(tensors), detail::Need::result);
   } else if (Node* node = detail::TensorAccess::node(tensors[0])) {
-    evaluate(graph, *node);  // The usual case needs no list.
+    evaluate(graph, *node, detail::Need::result);  // The usual case needs no list.
   }
 }
 

@@ -2,17 +2,21 @@
 
 #include <algorithm>
 
+#include "graph/unrolling.hpp"
+
 namespace trine::detail {
 
 namespace {
 
 // Under a broadcast a node is computed again at every point, which is fine if it is short and
-// cheap, or if the whole kernel is so small that a second launch would cost more.
+// cheap, or if the whole kernel is so small that a second launch would cost more. Along a tiny axis
+// it is not repeated at all, as the scheduler writes that axis out.
 bool is_worth_repeating(const Entry& input, std::int64_t points) {
   constexpr std::uint32_t shallow = 4;
   constexpr std::int64_t few_repeats = 16;
   constexpr std::int64_t few_points = 4096;
   if (input.follows_reduction) return false;
+  if (points <= tiny_extent * input.node->size && !input.node->has_run) return true;
   if (input.is_wide() && points / input.node->size <= few_repeats) return true;
   if (input.depth > shallow || (input.node->has_run && !input.is_wide())) return false;
   return !input.is_costly || points <= few_points;
@@ -26,9 +30,9 @@ bool is_worth_keeping(const Entry& entry) {
   constexpr std::uint32_t interval = 8;
   const Node& node = *entry.node;
   const bool is_due = entry.hidden_by == 0 || (entry.hidden_by >= interval && node.has_run);
-  const bool is_wanted = node.edges > entry.uses || (node.is_held() && is_due);
-  if (!is_wanted || entry.is_wide()) return false;
-  return node.size <= entry.largest_input / small_fraction || entry.reruns || entry.reads_orphan;
+  if (entry.is_wide() || !(entry.has_outside_edges() || (node.is_held() && is_due))) return false;
+  return node.size <= entry.largest_input / small_fraction || entry.reruns || entry.frees_orphan ||
+         (entry.reads_orphan && entry.has_outside_edges());
 }
 
 }  // namespace
@@ -45,38 +49,19 @@ std::string_view describe(Cut cut) {
   }
 }
 
-Entry& Survey::visit(Node& node) {
-  if (node.mark >= entries_.size() || entries_[node.mark].node != &node) {
-    node.mark = static_cast<std::uint32_t>(entries_.size());
-    entries_.push_back({.node = &node});
-    if (node.is_pending()) pending_.push_back(&node);
-  }
-  return (*this)[node];
-}
-
-bool Survey::collect(std::span<Node* const> targets) {
+void Survey::measure(const Walk& walk) {
   entries_.clear();
   pending_.clear();
-  for (Node* target : targets) {
-    if (!target->is_pending()) continue;
-    Entry& entry = visit(*target);
+  for (const Visit& visit : walk.visits()) {
+    Entry& entry = entries_.emplace_back(Entry{visit});
+    if (visit.node->is_pending()) pending_.push_back(visit.node);
+    if (!visit.is_target) continue;
     entry.cut = Cut::requested;
     entry.hidden_by = 0;
   }
-  // NOLINTNEXTLINE(modernize-loop-convert): the list grows as it is walked.
-  for (std::size_t next = 0; next < pending_.size(); ++next) {
-    const Node& node = *pending_[next];
-    if (node.is_running) return false;
-    for (const Edge& edge : node.recipe.inputs()) {
-      if (edge.node == nullptr) continue;
-      Entry& input = visit(*edge.node);
-      ++input.uses;
-      input.last_use = std::max(input.last_use, node.sequence);
-    }
-  }
   std::ranges::sort(pending_, {}, &Node::sequence);
+  choose_unrolling(*this);
   for (const Node* node : pending_) measure((*this)[*node]);
-  return true;
 }
 
 void Survey::measure(Entry& entry) {
@@ -84,37 +69,63 @@ void Survey::measure(Entry& entry) {
   const Recipe& recipe = node.recipe;
   const std::int64_t points = element_count(recipe.space);
   entry.reruns = node.has_run;
-  entry.is_costly = recipe.kind == StepKind::gather || info(recipe.op).cost == Cost::costly;
+  entry.is_costly =
+      recipe.kind != StepKind::map || recipe.function != 0 || info(recipe.op).cost == Cost::costly;
   for (const Edge& edge : recipe.inputs()) {
     if (edge.node == nullptr) continue;
+    Entry& input = (*this)[*edge.node];
+    input.last_use = node.sequence;
     if (!edge.node->is_pending()) {
       entry.largest_input = std::max(entry.largest_input, edge.node->size);
       entry.reads_orphan |= edge.node->is_orphan && edge.node->size >= points;
       continue;
     }
-    const Entry& input = (*this)[*edge.node];
     entry.largest_input = std::max(entry.largest_input, input.largest_input);
     entry.depth = std::max(entry.depth, input.depth);
-    const bool is_reduced = edge.node->recipe.kind == StepKind::reduce;
-    entry.stage = std::max(entry.stage, input.stage + (is_reduced ? 1 : 0));
+    entry.stage = std::max(entry.stage, input.stage + (input.sweeps() ? 1 : 0));
     entry.follows_reduction |= input.follows_reduction && edge.node->size == points;
     entry.is_costly |= input.is_costly;
     entry.reruns |= input.reruns && !input.is_wide();
     entry.reads_orphan |= input.reads_orphan && edge.node->size == points;
   }
   ++entry.depth;
-  if (recipe.kind == StepKind::reduce) {
+  if (entry.sweeps()) {
     entry.largest_input = std::max(entry.largest_input, node.size);
     entry.depth = 0;
     entry.follows_reduction = true;
   }
 }
 
+// The new momentum of an optimiser is all that keeps the old one alive, so storing it frees as much
+// as it takes. A named temporary that reads what the target also reads frees nothing.
+void Survey::find_keepers_of_orphans() {
+  constexpr std::uint32_t none = unset - 1;
+  // For each node, the held one nearest to the targets that all its ways to them pass through.
+  std::vector<std::uint32_t> keepers(entries_.size(), unset);
+  for (std::size_t position = pending_.size(); position-- > 0;) {
+    const Node& node = *pending_[position];
+    std::uint32_t keeper = (*this)[node].is_target ? none : keepers[node.mark];
+    if (keeper == none && node.is_held() && !(*this)[node].is_target) keeper = node.mark;
+    for (const Edge& edge : node.recipe.inputs()) {
+      if (edge.node == nullptr) continue;
+      std::uint32_t& known = keepers[edge.node->mark];
+      known = known == unset || known == keeper ? keeper : none;
+    }
+  }
+  for (const Entry& entry : entries_) {
+    const std::uint32_t keeper = keepers[entry.node->mark];
+    if (entry.node->is_orphan && keeper < none && entry.node->size >= entries_[keeper].node->size) {
+      entries_[keeper].frees_orphan = true;
+    }
+  }
+}
+
 void Survey::choose_cuts() {
+  find_keepers_of_orphans();
   for (std::size_t position = pending_.size(); position-- > 0;) {
     const Recipe& recipe = pending_[position]->recipe;
     Entry& entry = (*this)[*pending_[position]];
-    if (entry.cut == Cut::none && recipe.kind == StepKind::reduce) entry.cut = Cut::reduction;
+    if (entry.cut == Cut::none && entry.sweeps()) entry.cut = Cut::reduction;
     if (entry.cut == Cut::none && is_worth_keeping(entry)) entry.cut = Cut::reused;
     if (entry.cut != Cut::none) entry.first_needed = entry.stage;
     const std::uint32_t hidden_by =
@@ -126,8 +137,8 @@ void Survey::choose_cuts() {
       input.hidden_by = std::min(input.hidden_by, hidden_by);
       input.first_needed = std::min(input.first_needed, entry.first_needed);
       input.last_needed = std::max(input.last_needed, entry.first_needed);
-      if (input.cut == Cut::none && edge.node->recipe.kind != StepKind::reduce &&
-          points > edge.node->size && !is_worth_repeating(input, points)) {
+      if (input.cut == Cut::none && !input.sweeps() && points > edge.node->size &&
+          !is_worth_repeating(input, points)) {
         input.cut = Cut::broadcast;
       }
     }

@@ -1,0 +1,110 @@
+#include "graph/compiling.hpp"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <bitset>
+#include <cstdio>
+#include <mutex>
+#include <system_error>
+#include <thread>
+#include <vector>
+
+#include "backend/settings.hpp"
+
+namespace trine::detail {
+
+namespace {
+
+// The ops of a schedule, whatever their number and order. It tells a loop from a varied program.
+using OpSet = std::bitset<op_table.size()>;
+
+OpSet ops_of(const Schedule& schedule) {
+  OpSet ops;
+  for (const Task& task : schedule) {
+    for (const Step& step : task.plan.steps) ops.set(static_cast<std::size_t>(step.op));
+  }
+  return ops;
+}
+
+}  // namespace
+
+Rehearsal::Rehearsal(const Task& task, const Walk& walk, Destination destination)
+    : launch(task.launch) {
+  for (const Task::Block& block : task.blocks) {
+    const Node& node = *walk.visits()[block.visit].node;
+    blocks.emplace_back(nullptr, &node == destination.node
+                                     ? destination.view->storage->bytes()
+                                     : static_cast<std::size_t>(node.bytes()));
+  }
+  for (std::size_t slot = 0; slot < launch.arrays.size(); ++slot) {
+    const std::uint32_t index = task.block_of_array[slot];
+    if (index == unset) continue;
+    const Task::Block& block = task.blocks[index];
+    const Visit& visit = walk.visits()[block.visit];
+    launch.arrays[slot].storage = &blocks[block.donor != unset ? block.donor : index];
+    launch.arrays[slot].offset +=
+        visit.node == destination.node ? destination.view->offset : visit.base;
+  }
+}
+
+void prepare_kernels(Schedule& schedule, const std::deque<Rehearsal>& rehearsals) {
+  for (Task& task : schedule) task.kernel = task.backend->kernel(task.plan);
+  std::vector<std::size_t> due;
+  for (std::size_t index = 0; index < rehearsals.size(); ++index) {
+    // A loop has one kernel many times over.
+    const auto is_same = [&](std::size_t other) {
+      return schedule[other].kernel == schedule[index].kernel;
+    };
+    if (std::ranges::none_of(due, is_same) &&
+        !schedule[index].kernel->is_compiled(rehearsals[index].launch)) {
+      due.push_back(index);
+    }
+  }
+  if (due.size() < 2) return;
+  std::atomic<std::size_t> next{0};
+  const auto work = [&] {
+    for (std::size_t taken = next++; taken < due.size(); taken = next++) {
+      try {
+        schedule[due[taken]].kernel->compile(rehearsals[due[taken]].launch);
+      } catch (const std::exception&) {
+        return;
+      }
+    }
+  };
+  const auto threads = std::min(due.size(), static_cast<std::size_t>(settings().thread_count));
+  std::vector<std::jthread> helpers;
+  helpers.reserve(threads);
+  try {
+    while (helpers.size() + 1 < threads) helpers.emplace_back(work);
+  } catch (const std::system_error&) {
+    helpers.clear();  // With no thread to be had, this one does what is left.
+  }
+  work();
+}
+
+void note_compile(const Schedule& schedule) {
+  constexpr std::size_t remembered = 64;
+  constexpr std::ptrdiff_t too_many = 48;
+  static constinit std::mutex mutex;
+  static constinit std::array<OpSet, remembered> recent{};
+  static constinit std::size_t compiles = 0;
+  static constinit bool has_warned = false;
+
+  const OpSet ops = ops_of(schedule);
+  const std::lock_guard lock(mutex);
+  recent[compiles++ % remembered] = ops;
+  if (has_warned || std::ranges::count(recent, ops) < too_many) return;
+  has_warned = true;
+  if (environment("TRINE_WARNINGS") == "off") return;
+  std::fputs(
+      "trine: warning: a loop keeps compiling new kernels from the same ops, as what is pending "
+      "differs "
+      "from one evaluation to the next. Call eval on the loop's state at the end of each "
+      "iteration, and "
+      "pass numbers that change to a user-written function as arguments. explain(x) shows what is "
+      "pending, and TRINE_WARNINGS=off hides this message.\n",
+      stderr);
+}
+
+}  // namespace trine::detail

@@ -1,0 +1,65 @@
+// Finding the part of the graph that one evaluation needs.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "graph/node.hpp"
+
+namespace trine::detail {
+
+/// A pending node that the targets need, or a stored one that those read.
+struct Visit {
+  Node* node = nullptr;
+  std::int64_t base = 0;   ///< The offset of the first edge to it.
+  std::uint32_t uses = 0;  ///< Edges from visited nodes.
+  bool is_target = false;
+  bool is_spare =
+      false;  ///< Its memory may be overwritten once it has been read; see donation.hpp.
+
+  bool has_outside_edges() const { return node->edges > uses; }
+};
+
+/// The visits are in an order that depends on the graph's structure alone. Node::mark is a node's
+/// position among them while the graph's lock is held without a break.
+class Walk {
+ public:
+  /// Returns false if another thread is storing some of what the pending targets need.
+  bool collect(std::span<Node* const> targets) {
+    visits_.clear();
+    for (Node* target : targets) {
+      if (target->is_pending()) visit(*target, 0).is_target = true;
+    }
+    // NOLINTNEXTLINE(modernize-loop-convert): the list grows as it is walked.
+    for (std::size_t next = 0; next < visits_.size(); ++next) {
+      const Node& node = *visits_[next].node;
+      if (node.is_running) return false;
+      for (const Edge& edge : node.recipe.inputs()) {
+        if (edge.node != nullptr) ++visit(*edge.node, edge.offset).uses;
+      }
+    }
+    return true;
+  }
+
+  std::span<Visit> visits() { return visits_; }
+  std::span<const Visit> visits() const { return visits_; }
+  const Visit& operator[](const Node& node) const { return visits_[node.mark]; }
+  bool contains(const Node& node) const {
+    return node.mark < visits_.size() && visits_[node.mark].node == &node;
+  }
+
+ private:
+  Visit& visit(Node& node, std::int64_t offset) {
+    if (contains(node)) return visits_[node.mark];
+    node.mark = static_cast<std::uint32_t>(visits_.size());
+    Visit& added = visits_.emplace_back();
+    added.node = &node;
+    added.base = offset;
+    return added;
+  }
+
+  std::vector<Visit> visits_;
+};
+
+}  // namespace trine::detail
