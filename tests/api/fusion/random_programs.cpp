@@ -30,7 +30,8 @@ class Program {
     static constexpr std::array steps{
         &Program::arithmetic, &Program::arithmetic, &Program::arithmetic, &Program::choose,
         &Program::permute,    &Program::regroup,    &Program::cut,        &Program::repeat,
-        &Program::reduce,     &Program::gather,     &Program::write};
+        &Program::reduce,     &Program::centre,     &Program::centre,     &Program::gather,
+        &Program::write};
     const Value source =
         values_[values_.size() - 1 - below(std::min<std::size_t>(values_.size(), 4))];
     values_.push_back((this->*steps.at(below(steps.size())))(source));
@@ -210,6 +211,14 @@ class Program {
               if (kind == 0) return std::reduce(items.begin(), items.end());
               if (kind == 1) return std::ranges::min(items);
               return std::ranges::max_element(items) - items.begin();
+            })};
+  }
+
+  // A reduction that is broadcast back, as in a softmax.
+  Value centre(const Value& a) {
+    const Value middle = arithmetic(reduce(a));
+    return {a.tensor - middle.tensor, Model::generate(a.model.shape, [&](const Point& point) {
+              return std::int64_t{a.model.at(point)} - middle.model.at(point);
             })};
   }
 

@@ -1,20 +1,15 @@
 // What fuses, how often it compiles, and that graphs and their memory stay bounded.
 #include <cmath>
+#include <cstdlib>
 #include <string>
+#include <tuple>
 
-#include "support/checks.hpp"
+#include "api/fusion/counts.hpp"
 
 namespace trine::test {
 namespace {
 
 TRINE_CORE_SUITE(Fusion);
-
-// The number of plans. A GPU may run a reduction's plan in two launches.
-template <class... Tensors>
-int kernels_for(const Tensors&... results) {
-  const std::string text = explain(results...);
-  return text.starts_with("kernel 1 of ") ? std::stoi(text.substr(12)) : 0;
-}
 
 Tensor normal_cdf(const Tensor& d) {
   const Tensor k = 1.0 / (1.0 + 0.2316419 * abs(d));
@@ -77,22 +72,6 @@ TEST_P(Fusion, ALargeIntermediateIsNeverStored) {
       EXPECT_HOLDS(max(offsets * pass), {}, {pass * 3.0 * (n - 1)});
   });
   EXPECT_LT(cost.bytes_allocated, n * n);
-}
-
-TEST_P(Fusion, AStencilTakesOneKernelAStep) {
-  Tensor u = counting({20, 20});
-  const auto step = [&] {
-    const Slice in = slice(1, -1);
-    const Tensor centre = u(in, in);
-    u = centre + 0.25 * (u(slice(2, _), in) + u(slice(_, -2), in) + u(in, slice(2, _)) +
-                         u(in, slice(_, -2)) - 4 * centre);
-  };
-  const Stats cost = cost_of([&] {
-    for (int count = 0; count < 8; ++count) step();
-    eval(u);
-  });
-  EXPECT_EQ(cost.launches, 8);
-  EXPECT_HOLDS(u(0), 4, {168, 169, 170, 171});  // A plane does not diffuse.
 }
 
 TEST_P(Fusion, NumbersAndSizesDoNotRecompile) {
@@ -202,12 +181,104 @@ TEST_P(Fusion, UnreadResultsDoNotPinTheirInputs) {
   set_memory_limit(device(), memory_stats(device()).bytes_in_use + limit);
   Tensor total = zeros_like(array(fresh));
   std::vector<Tensor> means;
-  for (int pass = 0; pass < 200; ++pass) {  // 100 MiB in all.
-    total += array(fresh) * 2;
-    means.push_back(mean(array(fresh)));
-  }
-  EXPECT_TRUE(holds_only(total, 200));
+  const Stats adding = cost_of([&] {
+    for (int pass = 0; pass < 1000; ++pass) total += array(fresh) * 2;  // 250 MiB in all.
+  });
+  const Stats averaging = cost_of([&] {
+    for (int pass = 0; pass < 1000; ++pass) means.push_back(mean(array(fresh)));
+  });
+  EXPECT_LE(adding.compiles, 5);
+  EXPECT_LE(averaging.compiles, 5);
+  EXPECT_TRUE(holds_only(total, 1000));
   for (const Tensor& value : means) EXPECT_HOLDS(value, {}, {0.5});
+}
+
+TEST_P(Fusion, AReadTakesRelatedResultsAlongAndNoOthers) {
+  const Tensor x = counting(64);
+  Tensor shared = exp(x * 0);
+  const Tensor first = shared + 1;
+  const Tensor second = shared * 3;
+  const Tensor wide = shared(_, newaxis) * x;
+  const Tensor unrelated = x - 1;
+  shared = {};
+  EXPECT_EQ(cost_of([&] { eval(first); }).launches, 1);
+  EXPECT_EQ(kernels_for(second), 0);
+  EXPECT_EQ(kernels_for(wide), 1);
+  EXPECT_EQ(kernels_for(unrelated), 1);
+  EXPECT_TRUE(holds_only(second, 3));
+}
+
+TEST_P(Fusion, AResultWithNoRoomIsNotTakenAlong) {
+  constexpr int n = 1 << 18;
+  Tensor shared = counting(n) * 0 + 2;
+  const Tensor total = sum(shared);
+  const Tensor large = shared * 3;
+  const Tensor unrelated = counting(4);
+  shared = {};
+  set_memory_limit(device(), memory_stats(device()).bytes_in_use + n);
+  EXPECT_HOLDS(total, {}, {2 * n});
+  // Nor is it the fault of later ops, however long they take to age it out.
+  Tensor count = unrelated * 0;
+  for (int step = 0; step < 2000; ++step) count += 1;
+  EXPECT_TRUE(holds_only(count, 2000));
+  EXPECT_FAILS(MemoryError, "limit", eval(large));
+  set_memory_limit(device(), {});
+  EXPECT_TRUE(holds_only(large, 6));
+}
+
+TEST_P(Fusion, AnUpdateOverwritesTheArrayThatItReplaces) {
+  constexpr int n = 1 << 18;
+  Tensor u = counting(n, int32);
+  Tensor v = counting(n, int32);
+  const Stats cost = cost_of([&] {
+    for (int step = 0; step < 3; ++step) {
+      // Each new value needs both old ones.
+      std::tie(u, v) = std::pair(v + u * 2, u - v);
+      eval(u, v);
+    }
+  });
+  EXPECT_EQ(cost.bytes_allocated, 0);
+  EXPECT_TRUE(holds_only(u - 15 * counting(n, int32), 0));
+  EXPECT_TRUE(holds_only(v - 3 * counting(n, int32), 0));
+}
+
+TEST_P(Fusion, AnArrayThatAnythingStillNeedsIsNotOverwritten) {
+  constexpr int side = 512;
+  const Tensor start = counting({side, side}, int32);
+  const auto check = [&](const std::function<Tensor(const Tensor&)>& keep,
+                         const std::function<Tensor(const Tensor&)>& update) {
+    Tensor u = counting({side, side}, int32);
+    const Tensor kept = keep(u);
+    u = update(u);
+    eval(u);
+    EXPECT_TRUE(holds_only(u - update(start), 0));
+    EXPECT_TRUE(holds_only(kept - keep(start), 0));
+  };
+  const auto evaluated = [](Tensor x) {
+    eval(x);
+    return x;
+  };
+  const auto plus_one = [&](const Tensor& u) { return u + 1; };
+  check([](const Tensor& u) { return u(slice(1, _)); }, plus_one);
+  check([](const Tensor& u) { return broadcast_to(u, {2, side, side}) * 2; }, plus_one);
+  for (const auto& reads_elsewhere : std::vector<std::function<Tensor(const Tensor&)>>{
+           [](const Tensor& u) { return u + permute_dims(u); },
+           [](const Tensor& u) { return flip(u) + 1; }, [](const Tensor& u) { return u - u(0); },
+           [](const Tensor& u) { return u - max(u, 1, keepdims); }}) {
+    Tensor u = counting({side, side}, int32);
+    u = reads_elsewhere(u);
+    EXPECT_TRUE(holds_only(evaluated(u) - reads_elsewhere(start), 0));
+  }
+}
+
+TEST_P(Fusion, AScheduleIsReusedWithOtherNumbersAndPlaces) {
+  const Tensor table = counting({6, 20});
+  for (int row = 0; row < 6; ++row) {
+    for (const int other : {row, 0}) {
+      const Tensor result = sum(table(row) * (row + 1) - table(other));
+      EXPECT_HOLDS(result, {}, {(400.0 * row + 190) * (row + 1) - (400.0 * other + 190)});
+    }
+  }
 }
 
 TEST_P(Fusion, TurnedOffItRunsEachOpAsItIsCalled) {
@@ -220,13 +291,28 @@ TEST_P(Fusion, TurnedOffItRunsEachOpAsItIsCalled) {
 }
 
 TEST_P(Fusion, ExplainShowsKernelsReasonsAndSource) {
-  const Tensor x = counting({50, 40});
+  const Tensor x = counting({50000, 4});
   const std::string text = explain(x / sum(exp(x), 0));
   for (const char* part : {"kernel 2 of 2", "a reduction's result is needed later",
                            "it was asked for", "exp", "source:"}) {
     EXPECT_NE(text.find(part), std::string::npos) << part << " is not in\n" << text;
   }
   EXPECT_EQ(explain(x), "nothing to run: already evaluated\n");
+}
+
+TEST(FusionWarning, ALoopThatKeepsCompilingIsToldOnceWhatToDo) {
+  const auto loop = [] {
+    const Tensor x = array({1, 2, 3}, {.device = "cpu"});
+    for (int length = 1; length < 150; ++length) {
+      Tensor y = x;
+      for (int step = 0; step < length; ++step) y = (y << 1) | 1;
+      eval(y);
+    }
+    std::exit(0);
+  };
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(loop(), testing::ExitedWithCode(0),
+              "^trine: warning: a loop keeps compiling[^\n]*Call eval[^\n]*\n$");
 }
 
 }  // namespace
