@@ -12,8 +12,6 @@ namespace trine::detail {
 
 namespace {
 
-constexpr std::size_t nodes_per_kernel = Limits{}.max_operations;
-
 // Evaluates about a kernel's worth of the oldest nodes.
 void age_out(Graph& graph) {
   std::vector<Lifetime> oldest;
@@ -67,9 +65,9 @@ void free_orphans(Graph& graph) {
 
 }  // namespace
 
-void keep_bounded(Graph& graph, Backend& backend) {
+void enforce_bounds(Graph& graph, const PendingList& list, Backend& backend) {
   try {
-    if (graph.list().young_count >= 2 * nodes_per_kernel) age_out(graph);
+    if (list.young_count >= 2 * nodes_per_kernel) age_out(graph);
     if (graph.orphan_growth() > orphan_budget(backend)) free_orphans(graph);
   } catch (const MemoryError&) {
     // The op that was just recorded is not to blame. What is too large stays pending, and throws

@@ -45,7 +45,7 @@ bool is_lone_map(const Node& node) {
 
 // NOLINTNEXTLINE(*-member-init): only the first tensor_count_ of tensors_ are read.
 Primitive::Primitive(Device device, const Shape& space, DType dtype)
-    : device_(device), node_(ThreadState::current().take_node()) {
+    : device_(device), thread_(ThreadState::current()), node_(thread_.take_node()) {
   Recipe& recipe = node_->recipe;
   recipe.kind = StepKind::map;
   recipe.op = Op::cast;
@@ -60,7 +60,7 @@ Primitive::Primitive(Device device, const Shape& space, DType dtype)
 
 void Primitive::discard() noexcept {
   node_->recipe.input_count = 0;
-  ThreadState::current().give_back(node_);
+  thread_.give_back(node_);
 }
 
 Edge& Primitive::add_edge(DType dtype, const Strides& strides, std::int64_t offset) {
@@ -156,10 +156,10 @@ Tensor Primitive::record(const Shape& shape) {
   Tensor result = TensorAccess::blank(shape, node_->recipe.dtype, device_);
   const std::int64_t size = result.size();
   if (size == 0) return result;
-  Graph graph;
+  Graph graph(thread_);
   Node& node = enter(graph, backend, result, size, true);
   if (fuses) {
-    keep_bounded(graph, backend);
+    keep_bounded(graph, node);
   } else {
     evaluate(graph, node, Need::targets_alone);
   }
@@ -175,9 +175,23 @@ void Primitive::map_into(Op op, const BufferView& destination) {
   evaluate(graph, node, Need::operand, {&node, &destination});
 }
 
+[[gnu::flatten]] Tensor map_alike(std::string_view function, Op op, const Tensor& model,
+                                  std::initializer_list<Operand*> operands) {
+  const DType dtype = model.dtype();
+  Primitive primitive(model.device(), model.shape(), dtype);
+  for (Operand* operand : operands) {
+    if (Tensor* tensor = TensorAccess::tensor(*operand)) {
+      primitive.add(*tensor, TensorAccess::strides(*tensor));
+    } else {
+      primitive.add_constant(dtype, make_constant(function, TensorAccess::scalar(*operand), dtype));
+    }
+  }
+  return primitive.map(op);
+}
+
 Tensor view(Tensor x, Layout layout, Coverage coverage) {
   if (element_count(layout.shape) == 0) {
-    return empty_tensor(std::move(layout.shape), x.dtype(), x.device());
+    return empty_tensor(layout.shape, x.dtype(), x.device());
   }
   if (coverage == Coverage::shifted) demand({&x, 1});
   TensorAccess::set_layout(x, std::move(layout));

@@ -5,7 +5,9 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <initializer_list>
 #include <span>
+#include <string_view>
 #include <utility>
 
 #include "backend/backend.hpp"
@@ -14,6 +16,7 @@
 namespace trine::detail {
 
 class Graph;
+class ThreadState;
 struct Edge;
 
 /// A map, gather or reduction being put together. Its operands have been checked and converted.
@@ -57,10 +60,16 @@ class Primitive {
   void discard() noexcept;
 
   Device device_;
+  ThreadState& thread_;
   Node* node_;  ///< Filled in where it will stay. Null once it is in the graph.
   std::size_t tensor_count_ = 0;
   std::array<Tensor*, max_arity> tensors_;
 };
+
+/// Records an op on operands that each are a number or a tensor of `model`'s dtype, shape and
+/// device, as its result is. It is Primitive's work for the usual case, in one piece of code.
+Tensor map_alike(std::string_view function, Op op, const Tensor& model,
+                 std::initializer_list<Operand*> operands);
 
 /// Whether a view shows all of its base, only permuted, reshaped or broadcast.
 enum class Coverage : std::uint8_t { whole, shifted };
@@ -92,8 +101,8 @@ bool try_lone_map_into(const Tensor& x, void* destination);
 Tensor wrap(Backend& backend, BufferView memory, bool is_foreign = false);
 
 /// A tensor with no elements.
-inline Tensor empty_tensor(Shape shape, DType dtype, Device device) {
-  return TensorAccess::blank(std::move(shape), dtype, device);
+inline Tensor empty_tensor(const Shape& shape, DType dtype, Device device) {
+  return TensorAccess::blank(shape, dtype, device);
 }
 
 }  // namespace trine::detail

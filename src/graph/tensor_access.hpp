@@ -17,10 +17,14 @@ struct TensorAccess {
   static Layout layout(const Tensor& x) { return {x.shape_, x.strides_, x.offset_}; }
 
   /// A contiguous tensor that still lacks its node.
-  static Tensor blank(Shape shape, DType dtype, Device device) {
+  static Tensor blank(const Shape& shape, DType dtype, Device device) {
     Tensor x;
-    x.strides_ = contiguous_strides(shape);
-    x.shape_ = std::move(shape);
+    if (shape.size() == 1) {
+      x.shape_[0] = shape[0];
+    } else {
+      x.strides_ = contiguous_strides(shape);
+      x.shape_ = shape;
+    }
     x.dtype_ = dtype;
     x.device_ = device;
     return x;

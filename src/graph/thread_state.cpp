@@ -7,12 +7,6 @@ namespace trine::detail {
 
 namespace {
 
-#ifdef __SANITIZE_ADDRESS__
-constexpr std::size_t max_spare_nodes = 0;  // A pool would hide a use after free.
-#else
-constexpr std::size_t max_spare_nodes = 2048;
-#endif
-
 constinit std::atomic<ThreadState*> newest_state{nullptr};
 constinit thread_local bool has_had_lease = false;
 
@@ -60,16 +54,6 @@ PendingList& ThreadState::capture_list(std::uint64_t capture) noexcept {
     }
   }
   return captured_;
-}
-
-void ThreadState::give_back(Node* node) noexcept {
-  if (spare_count_ == max_spare_nodes) {
-    delete node;
-    return;
-  }
-  node->has_run = false;
-  node->next = std::exchange(spare_, node);
-  ++spare_count_;
 }
 
 }  // namespace trine::detail

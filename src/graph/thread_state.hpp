@@ -1,8 +1,10 @@
 // What the graph keeps for each thread.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include "graph/node.hpp"
 
@@ -66,10 +68,24 @@ class ThreadState {
     return node;
   }
   /// For a node with no counts, storage or inputs.
-  void give_back(Node* node) noexcept;
+  void give_back(Node* node) noexcept {
+    if (spare_count_ == max_spare_nodes) {
+      delete node;
+      return;
+    }
+    node->has_run = false;
+    node->next = std::exchange(spare_, node);
+    ++spare_count_;
+  }
 
  private:
   class Lease;
+
+#ifdef __SANITIZE_ADDRESS__
+  static constexpr std::size_t max_spare_nodes = 0;  // A pool would hide a use after free.
+#else
+  static constexpr std::size_t max_spare_nodes = 2048;
+#endif
 
   static ThreadState& adopt();
 

@@ -8,6 +8,33 @@
 
 namespace trine::detail {
 
+namespace {
+
+// A tensor among the operands, if all are real floats of its dtype, shape and device, or real
+// numbers. Nothing then needs to be broadcast or promoted.
+const Tensor* model_of(Operands operands) {
+  const Tensor* model = nullptr;
+  for (const Operand* operand : operands) {
+    const Tensor* tensor = TensorAccess::tensor(*operand);
+    if (tensor == nullptr) {
+      if (is_complex(TensorAccess::scalar(*operand).dtype())) return nullptr;
+    } else if (model == nullptr) {
+      model = tensor;
+    } else if (tensor->dtype() != model->dtype() || tensor->device() != model->device() ||
+               tensor->shape() != model->shape()) {
+      return nullptr;
+    }
+  }
+  return model != nullptr && is_floating(model->dtype()) ? model : nullptr;
+}
+
+bool keeps_floats(const OpInfo& op) {
+  return op.domain != Domain::bits && op.result == Result::same &&
+         op.promotion != Promotion::truth && op.promotion != Promotion::complex_part;
+}
+
+}  // namespace
+
 Frame frame_of(std::string_view function, Operands operands) {
   Frame frame;
   bool has_tensor = false;
@@ -68,12 +95,15 @@ void add_operand(std::string_view function, Primitive& primitive, Operand& opera
 }
 
 Tensor map_as(std::string_view function, Op op, Frame frame, DType dtype, Operands operands) {
-  Primitive primitive(frame.device, std::move(frame.shape), result_dtype(op, dtype));
+  Primitive primitive(frame.device, frame.shape, result_dtype(op, dtype));
   for (Operand* operand : operands) add_operand(function, primitive, *operand, dtype);
   return primitive.map(op);
 }
 
 Tensor map(std::string_view function, Op op, Operands operands) {
+  if (const Tensor* model = model_of(operands); model != nullptr && keeps_floats(info(op))) {
+    return map_alike(function, op, *model, operands);
+  }
   Frame frame = frame_of(function, operands);
   const DType dtype = operand_dtype(function, op, frame.device, operands);
   return map_as(function, op, std::move(frame), dtype, operands);
@@ -81,7 +111,7 @@ Tensor map(std::string_view function, Op op, Operands operands) {
 
 Tensor select(std::string_view function, Frame frame, DType dtype, Operand& condition, Operand& a,
               Operand& b) {
-  Primitive primitive(frame.device, std::move(frame.shape), dtype);
+  Primitive primitive(frame.device, frame.shape, dtype);
   add_operand(function, primitive, condition, bool_);
   add_operand(function, primitive, a, dtype);
   add_operand(function, primitive, b, dtype);
@@ -101,9 +131,7 @@ Tensor as_tensor(std::string_view function, Device device, DType dtype, Operand 
 
 Tensor iota(std::string_view function, Frame frame, const Strides& strides) {
   const DType dtype = position_dtype(function, frame.device, footprint(frame.shape, strides, 0));
-  return Primitive(frame.device, std::move(frame.shape), dtype)
-      .add_iota(dtype, strides)
-      .map(Op::cast);
+  return Primitive(frame.device, frame.shape, dtype).add_iota(dtype, strides).map(Op::cast);
 }
 
 Tensor convert_in_place(std::string_view function, Tensor result, DType dtype) {
