@@ -1,6 +1,7 @@
 #include "cuda/printer.hpp"
 
 #include <array>
+#include <set>
 
 #include "core/text.hpp"
 #include "gpu/source_printer.hpp"
@@ -22,7 +23,10 @@ typedef unsigned long long u64;
 typedef float f32;
 typedef double f64;
 
-static __device__ __forceinline__ f32 decode_half(u32 bits) {
+)";
+
+constexpr std::string_view half_functions =
+    R"(static __device__ __forceinline__ f32 decode_half(u32 bits) {
   f32 value;
   asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(u16(bits)));
   return value;
@@ -36,10 +40,23 @@ static __device__ __forceinline__ u32 encode_half(f32 value) {
 
 )";
 
+// Ampere and later GPUs have one instruction for each.
+constexpr std::string_view extreme_functions = R"(#if __CUDA_ARCH__ >= 800
+#define EXTREME(name, which) static __device__ __forceinline__ f32 name(f32 a, f32 b) { \
+  asm(#which ".NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b)); return a; }
+#else
+#define EXTREME(name, which) static __device__ __forceinline__ f32 name(f32 a, f32 b) { \
+  return a != a || b != b ? a + b : f##which##f(a, b); }
+#endif
+EXTREME(maximum, max)
+EXTREME(minimum, min)
+
+)";
+
 bool has(Opcode opcode, Type type) {
-  // CUDA's fmax drops NaN, and its erfc for doubles is documented only to 5 ulp.
-  return opcode != Opcode::maximum && opcode != Opcode::minimum &&
-         (opcode != Opcode::erfc || type != Type::f64);
+  // CUDA's fmax for doubles drops NaN, and its erfc for them is documented only to 5 ulp.
+  return type != Type::f64 ||
+         (opcode != Opcode::maximum && opcode != Opcode::minimum && opcode != Opcode::erfc);
 }
 
 std::string_view unit_type(std::uint32_t bytes) {
@@ -115,16 +132,19 @@ class Printer final : public gpu::SourcePrinter {
       if (memory.shared_bytes != 0) {
         locals += text_of("  __shared__ uint4 m", i, '[', memory.shared_bytes / 16, "];\n");
       } else {
-        const bool is_input = memory.access == gpu::Access::read;
-        parameters += text_of(is_input ? "const void* __restrict__ m" : "void* m", i, ", ");
+        const bool is_fixed = memory.access == gpu::Access::read && !kernel().may_overwrite_inputs;
+        parameters += text_of(is_fixed ? "const void* __restrict__ m" : "void* m", i, ", ");
       }
     }
     if (kernel().uses_status) parameters += "u32* status, ";
-    return text_of(prelude, "struct Arguments { u32 words[",
+    const std::string statements = body();
+    std::string functions;
+    for (const std::string_view text : functions_) functions += text;
+    return text_of(prelude, functions, "struct Arguments { u32 words[",
                    kernel().signature.argument_bytes() / 4,
                    "]; };\n\nextern \"C\" __global__ void __launch_bounds__(", kernel().group_size,
-                   ")\ntrine_kernel(", parameters, "const Arguments arguments) {\n", locals, body(),
-                   "  ", leave(), "\n}\n");
+                   ")\ntrine_kernel(", parameters, "const Arguments arguments) {\n", locals,
+                   statements, "  ", leave(), "\n}\n");
   }
 
  private:
@@ -157,8 +177,14 @@ class Printer final : public gpu::SourcePrinter {
       case Opcode::bitcast: return bit_cast(operand(instruction, 0).type, type);
       case Opcode::opaque: return "$0";
       case Opcode::multiply_high: return "__umulhi($0, $1)";
-      case Opcode::decode_half: return "decode_half($0)";
-      case Opcode::encode_half: return "encode_half($0)";
+      case Opcode::decode_half:
+      case Opcode::encode_half:
+        functions_.insert(half_functions);
+        return text_of(name(instruction.opcode), "($0)");
+      case Opcode::maximum:
+      case Opcode::minimum:
+        functions_.insert(extreme_functions);
+        return text_of(name(instruction.opcode), "($0, $1)");
       default: return math_call(instruction);
     }
   }
@@ -191,13 +217,19 @@ class Printer final : public gpu::SourcePrinter {
   }
 
   static std::string place(const gpu::External& access, std::string_view qualifier = "") {
-    return text_of("((", qualifier, unit_type(access.bytes), "*)m", access.memory, ")[$0]");
+    const std::string array =
+        text_of("((", qualifier, unit_type(access.bytes), "*)m", access.memory);
+    const bool is_moved = access.intrinsic <= Intrinsic::store && access.which != 0;
+    return is_moved ? text_of(array, " + $0)[", static_cast<std::int32_t>(access.which), ']')
+                    : array + ")[$0]";
   }
 
   static std::string_view stored(std::uint32_t bytes) {
     if (bytes == 16) return "uint4{$1, $2, $3, $4}";
     return bytes == 8 ? "uint2{$1, $2}" : "$1";
   }
+
+  std::set<std::string_view> functions_;
 };
 
 std::string print(const gpu::KernelProgram& kernel, const gpu::Capabilities& /*capabilities*/) {
@@ -208,7 +240,7 @@ std::string print(const gpu::KernelProgram& kernel, const gpu::Capabilities& /*c
 
 const gpu::Dialect& dialect() {
   static constexpr gpu::Dialect cuda{
-      .target = {.has = has}, .has_narrow_access = true, .print = print};
+      .target = {.has = has}, .has_narrow_access = true, .has_pointers = true, .print = print};
   return cuda;
 }
 

@@ -17,7 +17,6 @@ std::uint32_t size_of(DType dtype) { return static_cast<std::uint32_t>(itemsize(
 struct Pieces {
   Pieces(DType dtype, std::size_t elements)
       : lanes(std::min(static_cast<std::uint32_t>(elements), vector_lanes(dtype))),
-        bytes(lanes * size_of(dtype)),
         count(static_cast<std::uint32_t>(elements) / std::max(lanes, 1U)) {
     if (!std::has_single_bit(elements)) fail<Error>("internal error", "a pack of ", elements);
   }
@@ -27,7 +26,6 @@ struct Pieces {
   }
 
   std::uint32_t lanes;
-  std::uint32_t bytes;
   std::uint32_t count;
 };
 
@@ -96,6 +94,12 @@ Buffer Buffer::as(DType dtype) const {
   return {*builder_, memory_, dtype, origin};
 }
 
+Buffer Buffer::moved(std::int32_t elements) const {
+  Buffer result = *this;
+  result.displacement_ += elements;
+  return result;
+}
+
 Element Buffer::load(Value index) const { return load_pack(index, 1)[0]; }
 
 void Buffer::store(Value index, const Element& element) const { store_pack(index, {element}); }
@@ -110,7 +114,7 @@ Elements Buffer::load_pack(Value pack, std::uint32_t count, Value valid) const {
     if (valid.is_set() && piece > 0) {
       index = select(valid > piece * pieces.lanes, index, pieces.index(start, 0));
     }
-    append_decoded(elements, read({index, pieces.bytes}), dtype_, pieces.lanes);
+    append_decoded(elements, read(place_at(index, pieces.lanes)), dtype_, pieces.lanes);
   }
   return elements;
 }
@@ -120,7 +124,7 @@ void Buffer::store_pack(Value pack, const Elements& elements, Value valid) const
   const Value start = absolute(pack, static_cast<std::uint32_t>(elements.size()));
   for (std::uint32_t piece = 0; piece < pieces.count; ++piece) {
     const std::uint32_t first = piece * pieces.lanes;
-    const Place place{pieces.index(start, piece), pieces.bytes};
+    const Place place = place_at(pieces.index(start, piece), pieces.lanes);
     const Values words = encoded(std::span(elements).subspan(first, pieces.lanes), dtype_);
     if (!valid.is_set()) {
       write(place, words);
@@ -154,12 +158,22 @@ Value Buffer::absolute(Value pack, std::uint32_t count) const {
   return pack + convert(count == 1 ? origin_ : origin_ >> std::countr_zero(count), pack.type());
 }
 
+Buffer::Place Buffer::place_at(Value index, std::uint32_t lanes) const {
+  const std::uint32_t bytes = lanes * size_of(dtype_);
+  const std::int32_t displacement = displacement_ / static_cast<std::int32_t>(lanes);
+  if (displacement == 0 || builder_->machine().dialect.has_pointers) {
+    return {index, bytes, displacement};
+  }
+  return {index + displacement, bytes};
+}
+
 Values Buffer::read(Place place) const {
   if (place.bytes < 4 && !builder_->machine().dialect.has_narrow_access) {
     const Field field(place.index, place.bytes);
     return {(read({field.word, 4})[0] >> field.shift) & field.mask};
   }
-  const Value loaded = access(Intrinsic::load, Type::none, place);
+  const Value loaded = access(Intrinsic::load, Type::none, place, {},
+                              static_cast<std::uint32_t>(place.displacement));
   Values words;
   for (std::uint32_t word = 0; word * 4 < place.bytes; ++word) {
     words.push_back(builder_->external(
@@ -170,7 +184,8 @@ Values Buffer::read(Place place) const {
 
 void Buffer::write(Place place, const Values& words) const {
   if (place.bytes >= 4 || builder_->machine().dialect.has_narrow_access) {
-    access(Intrinsic::store, Type::none, place, words);
+    access(Intrinsic::store, Type::none, place, words,
+           static_cast<std::uint32_t>(place.displacement));
     return;
   }
   // Only this thread changes these bytes, so flipping the bits that differ needs no retry.

@@ -32,6 +32,11 @@ class Buffer {
   DType dtype() const { return dtype_; }
   /// The same bytes as another dtype, to which element 0 must be aligned.
   Buffer as(DType dtype) const;
+  /// Another array in the same memory, which starts `origin` of its elements into it.
+  Buffer beside(DType dtype, Value origin) const { return {*builder_, memory_, dtype, origin}; }
+  /// The array that starts so many elements later, for loads and stores of packs that divide that
+  /// number. Their indices must be in range without the move, and then share one address.
+  Buffer moved(std::int32_t elements) const;
 
   Element load(Value index) const;
   /// Leaves the neighbouring bytes alone, even if other threads write them. In WGSL that takes
@@ -54,13 +59,15 @@ class Buffer {
   Value compare_exchange(Value index, Value expected, Value desired) const;
 
  private:
-  /// One access: `bytes` wide, at `index` such widths from the start of the memory.
+  /// One access: `bytes` wide, at `index + displacement` such widths from the start of the memory.
   struct Place {
     Value index;
     std::uint32_t bytes;
+    std::int32_t displacement = 0;
   };
 
   Value absolute(Value pack, std::uint32_t count) const;
+  Place place_at(Value index, std::uint32_t lanes) const;
   Values read(Place place) const;
   void write(Place place, const Values& words) const;
   Value access(Intrinsic intrinsic, Type type, Place place, const Values& operands = {},
@@ -70,6 +77,7 @@ class Buffer {
   std::uint32_t memory_ = 0;
   DType dtype_ = float32;
   Value origin_;
+  std::int32_t displacement_ = 0;
 };
 
 }  // namespace trine::detail::gpu

@@ -24,6 +24,33 @@ Values reduce_registers(KernelBuilder& builder, const Values& values, const Team
   return state.get();
 }
 
+// One word of each element at a time. The spare column spreads a column over all the banks.
+Elements transpose(KernelBuilder& builder, const Buffer& scratch, std::uint32_t side,
+                   const Elements& elements) {
+  const Value across = builder.thread() % side;
+  const Value down = builder.thread() / side;
+  const std::uint32_t spacing = builder.group_size() / side;
+  const Value given = down * (side + 1) + across;
+  const Value taken = across * (side + 1) + down;
+  Values words = to_words(registers_of(elements));
+  const std::size_t width = words.size() / elements.size();
+  for (std::size_t word = 0; word < width; ++word) {
+    for (std::uint32_t i = 0; i < elements.size(); ++i) {
+      scratch.store(given + i * spacing * (side + 1), words[i * width + word]);
+    }
+    builder.barrier();
+    for (std::uint32_t i = 0; i < elements.size(); ++i) {
+      words[i * width + word] = scratch.load(taken + i * spacing).real;
+    }
+    builder.barrier();
+  }
+  Elements result;
+  for (std::size_t next = 0; next < words.size();) {
+    result.push_back(element_from_words(words, next, elements[0].dtype));
+  }
+  return result;
+}
+
 // Hillis and Steele's scan within each subgroup, and then over the subgroups' last threads.
 Scanned<Values> scan_registers(KernelBuilder& builder, const Values& values, const Values& identity,
                                const CombineRegisters& combine) {

@@ -49,6 +49,11 @@ T group_reduce(KernelBuilder& builder, const T& value, const Combine& combine) {
   return team_reduce(builder, {builder.u32(builder.group_size()), builder.u32(1)}, value, combine);
 }
 
+/// Transposes a square of `side` rows through `scratch`, which has side * (side + 1) u32. Thread t
+/// has column t % side of the rows t / side, that plus group_size / side, and so on.
+Elements transpose(KernelBuilder& builder, const Buffer& scratch, std::uint32_t side,
+                   const Elements& elements);
+
 /// The running combination in the order of the threads; `combine` gets the earlier part first.
 template <class T, class Combine>
 Scanned<T> group_scan(KernelBuilder& builder, const T& value, const T& identity,

@@ -50,7 +50,7 @@ struct Shader {
   bool uses_status = false;          ///< Whether it ORs scalar::Fault bits into the status word.
 };
 
-/// A range of a block. No block is bound as both read and read_write in one dispatch.
+/// A range of a block. Only CUDA may be given one block as both read and read_write in a dispatch.
 struct Binding {
   const Storage* storage = nullptr;
   std::size_t offset = 0;

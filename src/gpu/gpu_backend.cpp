@@ -26,6 +26,11 @@ Limits limits_of(const Capabilities& capabilities) {
   limits.max_argument_bytes =
       std::min(limits.max_argument_bytes, capabilities.max_argument_bytes - own_argument_bytes);
   limits.largest_allocation = std::min(limits.largest_allocation, capabilities.max_buffer_bytes);
+  // A window may start before its lowest element, and its bytes are counted in 32 bits.
+  limits.largest_shared_block =
+      std::min<std::size_t>(capabilities.max_binding_bytes, std::size_t{1} << 32U) - 1024;
+  limits.max_row_length = 32768;
+  limits.max_column_length = 512;
   return limits;
 }
 

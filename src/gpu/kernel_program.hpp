@@ -14,7 +14,7 @@ namespace trine::detail::gpu {
 enum class Atomic : std::uint8_t { add, min, max, bit_and, bit_or, bit_xor, exchange };
 
 /// What an Opcode::external instruction does. Memory holds untyped u32 words, and an index counts
-/// accesses of the instruction's own width.
+/// accesses of the instruction's own width. A load or a store adds `which` to it, as an i32.
 enum class Intrinsic : std::uint8_t {
   argument,          ///< Word `which` of the arguments.
   thread,            ///< The thread's place in its group.
@@ -70,6 +70,8 @@ struct KernelProgram {
   std::vector<Memory> memories;     ///< Buffers are bound in this order.
   Signature signature;
   bool uses_status = false;
+  /// Whether an input may be bound as an output too. Needs Dialect::has_pointers.
+  bool may_overwrite_inputs = false;
 };
 
 /// A language that kernels are printed in.
@@ -77,6 +79,8 @@ struct Dialect {
   scalar::Target target;
   /// Whether single bytes and pairs of them can be loaded and stored.
   bool has_narrow_access = false;
+  /// Whether buffers are plain addresses, which may overlap and take a displacement for free.
+  bool has_pointers = false;
   /// The source of a Shader, in the form that driver.hpp lays down.
   std::string (*print)(const KernelProgram& kernel, const Capabilities& capabilities) = nullptr;
 };

@@ -1,4 +1,4 @@
-// A map whose values are costly to make.
+// Values that are costly to make.
 #pragma once
 
 #include <atomic>
@@ -8,36 +8,46 @@
 
 namespace trine::detail::gpu {
 
+/// A value that the first thread to want it makes, while others wait.
+template <class T>
+class Once {
+ public:
+  /// If `make` throws, the next call tries again.
+  template <class Make>
+  const T& get(const Make& make) {
+    if (!is_ready()) {
+      const std::scoped_lock lock(making_);
+      if (!is_ready()) value_ = make();
+      is_ready_.store(true, std::memory_order_release);
+    }
+    return value_;
+  }
+
+  bool is_ready() const { return is_ready_.load(std::memory_order_acquire); }
+
+ private:
+  std::atomic<bool> is_ready_{false};
+  std::mutex making_;
+  T value_;
+};
+
 /// Makes each value once and keeps it. Only threads that want the same key wait while it is made.
 template <class T>
 class OnceCache {
  public:
-  /// If `make` throws, the next call tries again.
   template <class Make>
   const T& get(const std::string& key, const Make& make) {
-    Entry& entry = find(key);
-    if (!entry.is_ready.load(std::memory_order_acquire)) {
-      const std::scoped_lock lock(entry.making);
-      if (!entry.is_ready.load(std::memory_order_relaxed)) entry.value = make();
-      entry.is_ready.store(true, std::memory_order_release);
-    }
-    return entry.value;
+    return find(key).get(make);
   }
 
  private:
-  struct Entry {
-    std::atomic<bool> is_ready{false};
-    std::mutex making;
-    T value;
-  };
-
-  Entry& find(const std::string& key) {
+  Once<T>& find(const std::string& key) {
     const std::scoped_lock lock(mutex_);
     return entries_[key];
   }
 
   std::mutex mutex_;
-  std::unordered_map<std::string, Entry> entries_;
+  std::unordered_map<std::string, Once<T>> entries_;
 };
 
 }  // namespace trine::detail::gpu

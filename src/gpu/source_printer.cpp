@@ -5,6 +5,7 @@
 #include <bit>
 #include <charconv>
 #include <cmath>
+#include <map>
 #include <utility>
 
 #include "core/text.hpp"
@@ -40,6 +41,31 @@ bool has_effect(const scalar::Instruction& instruction, const External* external
          external->intrinsic == Intrinsic::compare_exchange;
 }
 
+// What an instruction computes, or all zeros if a second one need not give the same. `era` counts
+// the points at which memory may have changed.
+using Meaning = std::array<std::uint64_t, 5>;
+
+Meaning meaning_of(const scalar::Instruction& instruction, const External* external,
+                   const std::vector<Id>& operands, std::uint64_t era) {
+  if (has_effect(instruction, external) || !has_result(instruction, external) ||
+      instruction.opcode == Opcode::variable || instruction.opcode == Opcode::read ||
+      (external != nullptr && external->intrinsic == Intrinsic::shuffle)) {
+    return {};
+  }
+  const auto join = [](auto high, std::uint64_t low) {
+    return (static_cast<std::uint64_t>(high) << 32U) | low;
+  };
+  Meaning meaning{join(instruction.opcode, static_cast<std::uint64_t>(instruction.type)),
+                  instruction.immediate};
+  std::ranges::copy(operands, meaning.begin() + 2);
+  if (external != nullptr) {
+    meaning[1] = join(external->intrinsic, external->which);
+    meaning[3] = join(external->memory, external->bytes);
+    meaning[4] = external->intrinsic == Intrinsic::load ? era : 0;
+  }
+  return meaning;
+}
+
 }  // namespace
 
 SourcePrinter::SourcePrinter(const KernelProgram& kernel)
@@ -48,6 +74,7 @@ SourcePrinter::SourcePrinter(const KernelProgram& kernel)
       is_live_(kernel.program.size()),
       names_(kernel.program.size()) {
   find_operands();
+  merge_repeats();
   find_live();
 }
 
@@ -69,6 +96,35 @@ void SourcePrinter::find_operands() {
     operands.assign(instruction.operands.begin(), instruction.operands.end());
     std::erase(operands, scalar::no_id);
     if (instruction.opcode == Opcode::fault && !mask.empty()) operands.push_back(mask[0]);
+  }
+}
+
+// Value numbering: a repeat's users take the first result, for as long as that is in scope.
+void SourcePrinter::merge_repeats() {
+  std::map<Meaning, Id> known;
+  std::vector<std::vector<std::map<Meaning, Id>::iterator>> scopes(1);
+  std::vector<Id> first(operands_.size());
+  std::uint64_t era = 0;
+  for (Id id = 0; id < operands_.size(); ++id) {
+    const Instruction& instruction = kernel_.program[id];
+    const External* external = external_of(instruction);
+    for (Id& operand : operands_[id]) operand = first[operand];
+    first[id] = id;
+    const Opcode opcode = instruction.opcode;
+    if (opcode == Opcode::begin_loop ||
+        (external != nullptr && has_effect(instruction, external))) {
+      ++era;
+    }
+    if (opcode == Opcode::begin_if || opcode == Opcode::begin_loop) scopes.emplace_back();
+    if (opcode == Opcode::end_if || opcode == Opcode::end_loop) {
+      for (const auto entry : scopes.back()) known.erase(entry);
+      scopes.pop_back();
+    }
+    const Meaning meaning = meaning_of(instruction, external, operands_[id], era);
+    if (meaning == Meaning{}) continue;
+    const auto [entry, is_new] = known.try_emplace(meaning, id);
+    if (is_new) scopes.back().push_back(entry);
+    first[id] = entry->second;
   }
 }
 

@@ -9,8 +9,9 @@
 
 namespace trine::detail::gpu {
 
-/// Prints the statements of a kernel, one for each instruction that affects its result. A language
-/// spells them as patterns in which $0, $1 and so on stand for the operands.
+/// Prints the statements of a kernel, one for each instruction that affects its result and repeats
+/// no earlier one. A language spells them as patterns in which $0, $1 and so on stand for the
+/// operands.
 class SourcePrinter {
  public:
   explicit SourcePrinter(const KernelProgram& kernel);
@@ -45,6 +46,7 @@ class SourcePrinter {
  private:
   const External* external_of(const Instruction& instruction) const;
   void find_operands();
+  void merge_repeats();
   void find_live();
   std::string pattern(scalar::Id id);
   std::string substitute(std::string_view pattern, scalar::Id id) const;

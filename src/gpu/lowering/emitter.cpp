@@ -2,22 +2,15 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
-#include <optional>
-
-#include "gpu/collectives.hpp"
-#include "gpu/lowering/array_access.hpp"
 
 #include "backend/maps.hpp"
+#include "gpu/collectives.hpp"
+#include "gpu/lowering/reductions.hpp"
+#include "gpu/lowering/timing.hpp"
 
 namespace trine::detail::gpu {
 
 namespace {
-
-// The results of the plan's steps at one thread's points, by position.
-using Results = std::vector<Lanes>;
-// For each row lane, the state of each reduce step.
-using Accumulators = std::vector<Accumulator>;
 
 std::int64_t log2_of(std::int64_t power) {
   return std::countr_zero(static_cast<std::uint64_t>(power));
@@ -42,48 +35,44 @@ struct Role {
   Team team;
 };
 
+// A thread's lanes at one place of a sweep.
+struct Batch {
+  Value start;  // Where the team's batch starts.
+  Points swept;
+  Points points;
+  Results results;
+};
+
 class Emitter {
  public:
-  Emitter(Arguments& arguments, const Plan& plan, const Summary& summary, const Form& form)
+  Emitter(Arguments& arguments, const Summary& summary, const Form& form)
       : arguments_(arguments),
         builder_(arguments.builder()),
-        plan_(plan),
+        summary_(summary),
+        steps_(summary.plan.steps),
         form_(form),
+        timing_(summary, form),
         row_axes_(arguments, form, false),
-        arrays_(summary.arrays.size()),
-        constants_(plan.steps.size()) {
-    for (const Step& step : summary.arrays) {
-      if (runs(form, step)) arrays_[step.slot].emplace(arguments, step, form);
-    }
+        arrays_(arguments, summary, form),
+        steady_(steps_.size()) {
     if (form.is_partial) {
       for (const DType dtype : summary.accumulators) partials_.push_back(builder_.output(dtype));
     }
-    for (std::size_t position = 0; position < plan.steps.size(); ++position) {
-      const Step& step = plan.steps[position];
-      if (step.kind == StepKind::reduce) reductions_.push_back(position);
-      if (step.kind == StepKind::constant && runs(form, step))
-        constants_[position] = {constant(step)};
+    for (std::size_t position = 0; position < steps_.size(); ++position) {
+      const Step& step = steps_[position];
+      if (step.kind != StepKind::constant || !form.runs(step)) continue;
+      steady_[position] = {arguments.add_constant(step.slot, step.dtype)};
     }
   }
 
   void emit() {
-    if (form_.swept_axes == 0) {
-      const Points points =
-          row_points(builder_.group(), builder_.thread(), builder_.u32(plan_group_size));
-      store(Level::element, points, evaluate(Level::element, points, constants_));
+    if (form_.swept_axes > 0) {
+      emit_sweeps();
       return;
     }
-    const Role role = find_role();
-    Points rows = row_points(role.row_block, role.slot, role.slots);
-    Accumulators totals = sweep(role, rows);
-    if (reductions_.empty()) return;
-    totals = team_reduce(builder_, role.team, totals,
-                         [&](const auto& a, const auto& b) { return merge(a, b); });
-    if (form_.is_partial) {
-      store_partials(role, rows, totals);
-    } else {
-      builder_.when(role.member == 0U, [&] { finish_rows(rows, totals); });
-    }
+    rows_ = row_points(builder_.group(), builder_.thread(), builder_.u32(plan_group_size));
+    evaluate(rows_, steady_, [](std::size_t) { return true; });
+    arrays_.store(Level::element, rows_, steady_);
   }
 
  private:
@@ -92,20 +81,6 @@ class Emitter {
     return arguments_.add(Type::u32, [source](const Traversal& traversal) {
       return std::invoke(source, traversal.geometry);
     });
-  }
-
-  Element constant(const Step& step) {
-    Values words;
-    for (std::size_t byte = 0; byte < itemsize(wide_dtype(step.dtype)); byte += 4) {
-      words.push_back(
-          arguments_.add(Type::u32, [slot = step.slot, byte](const Traversal& traversal) {
-            std::uint32_t word = 0;
-            std::memcpy(&word, &traversal.launch.constants[slot].bytes[byte], sizeof(word));
-            return word;
-          }));
-    }
-    std::size_t next = 0;
-    return element_from_words(words, next, step.dtype);
   }
 
   Role find_role() {
@@ -130,62 +105,142 @@ class Emitter {
   }
 
   Points row_points(Value block, Value slot, Value slots) const {
-    return row_axes_.points(block * slots * row_axes_.lanes(), slot, slots);
+    return row_axes_.points(block * slots * row_axes_.share(), slot, slots);
   }
 
-  // Runs the element steps over the thread's share of its rows, and returns what it accumulated.
-  Accumulators sweep(const Role& role, const Points& rows) {
+  void emit_sweeps() {
+    role_ = find_role();
+    rows_ = row_points(role_.row_block, role_.slot, role_.slots);
     const AxisGroup swept_axes(arguments_, form_, true);
+    std::vector<Batch> held;
+    if (form_.holds_row) held = batches_from(swept_axes, builder_.u32(0));
+    for (std::uint8_t sweep = 0; sweep < summary_.sweeps; ++sweep) {
+      evaluate(rows_, steady_, [&](std::size_t position) {
+        return !timing_.varies[position] && timing_.due[position] <= sweep &&
+               (summary_.is_row_plan || steps_[position].level == Level::element);
+      });
+      const Reductions reductions(summary_, sweep, rows_.lanes());
+      Accumulators totals = form_.holds_row ? run_round(held, sweep, reductions)
+                                            : run_rounds(swept_axes, sweep, reductions);
+      if (reductions.empty()) continue;
+      totals = team_reduce(builder_, role_.team, totals,
+                           [&](const auto& a, const auto& b) { return reductions.merge(a, b); });
+      if (form_.is_partial) {
+        store_partials(totals);
+        return;
+      }
+      reductions.finish(totals, steady_);
+    }
+    if (!summary_.reduces()) return;
+    builder_.when(role_.member == 0U, [&] {
+      evaluate(rows_, steady_, [&](std::size_t at) { return steps_[at].level == Level::row; });
+      arrays_.store(Level::row, rows_, steady_);
+    });
+  }
+
+  std::vector<Batch> batches_from(const AxisGroup& swept_axes, Value start) const {
+    const Value step = role_.team.size * swept_axes.share();
+    std::vector<Batch> batches(form_.unroll);
+    for (std::uint32_t copy = 0; copy < form_.unroll; ++copy) {
+      Batch& batch = batches[copy];
+      batch.start = copy == 0 ? start : start + step * copy;
+      batch.swept =
+          swept_axes.points(batch.start, role_.member, role_.team.size, copy < form_.whole_batches);
+      batch.points = join(rows_, batch.swept, form_.lanes_sweep);
+      batch.results.resize(steps_.size());
+    }
+    return batches;
+  }
+
+  // Loops over the thread's share of its rows, and returns what it accumulated.
+  Accumulators run_rounds(const AxisGroup& swept_axes, std::uint8_t sweep,
+                          const Reductions& reductions) {
     const Value length = geometry(&Geometry::part_length);
-    const Value begin = role.part * length;
-    const Value step = role.team.size * swept_axes.lanes();
-    const Accumulators identity = identities(rows.lanes());
-    const Variable totals(identity);
-    builder_.for_loop(
-        begin, min(begin + length, swept_axes.count()), step * form_.unroll, [&](Value start) {
-          std::vector<std::pair<Points, Results>> batches;
-          std::vector<Accumulators> terms;
-          for (std::uint32_t copy = 0; copy < form_.unroll; ++copy) {
-            const Points swept =
-                swept_axes.points(start + step * copy, role.member, role.team.size);
-            const Points points = join(rows, swept, form_.lanes_sweep);
-            const Results& results =
-                batches.emplace_back(points, evaluate(Level::element, points, constants_)).second;
-            for (std::size_t lane = 0; lane < swept.lanes(); ++lane) {
-              terms.push_back(
-                  choose(swept.exists[lane], operands(results, rows.lanes(), lane), identity));
-            }
-          }
-          totals.set(merge(totals.get(), merge_as_tree(terms)));
-          // Stores branch, so they come last, where they hold up no load.
-          for (const auto& [points, results] : batches) store(Level::element, points, results);
-        });
+    const Value begin = role_.part * length;
+    const Value step = role_.team.size * (swept_axes.share() * form_.unroll);
+    const Variable totals(reductions.identities(builder_));
+    builder_.for_loop(begin, min(begin + length, swept_axes.count()), step, [&](Value start) {
+      std::vector<Batch> batches = batches_from(swept_axes, start);
+      load_crossed(swept_axes, batches);
+      totals.set(reductions.merge(totals.get(), run_round(batches, sweep, reductions)));
+    });
     return totals.get();
   }
 
-  Results evaluate(Level level, const Points& points, Results results) {
-    for (std::size_t position = 0; position < plan_.steps.size(); ++position) {
-      const Step& step = plan_.steps[position];
-      if (step.level != level) continue;
+  // Runs the element steps that are due, and returns what they give the reduce steps.
+  Accumulators run_round(std::vector<Batch>& batches, std::uint8_t sweep,
+                         const Reductions& reductions) {
+    const Accumulators identity = reductions.identities(builder_);
+    std::vector<Accumulators> terms;
+    // Maps and stores may branch, so the loads come first, where nothing holds them up.
+    for (Batch& batch : batches) {
+      for (std::size_t position = 0; position < steps_.size(); ++position) {
+        if (!timing_.varies[position]) batch.results[position] = steady_[position];
+      }
+      evaluate(batch.points, batch.results, [&](std::size_t position) {
+        return is_swept(position, sweep) && steps_[position].kind == StepKind::load;
+      });
+    }
+    for (Batch& batch : batches) {
+      evaluate(batch.points, batch.results, [&](std::size_t at) { return is_swept(at, sweep); });
+      for (std::size_t lane = 0; lane < batch.swept.lanes(); ++lane) {
+        terms.push_back(
+            choose(batch.swept.exists[lane], reductions.operands(batch.results, lane), identity));
+      }
+    }
+    if (sweep + 1 == summary_.sweeps) {
+      for (const Batch& batch : batches) arrays_.store(Level::element, batch.points, batch.results);
+    }
+    return reductions.merge_as_tree(terms);
+  }
+
+  bool is_swept(std::size_t position, std::uint8_t sweep) const {
+    return timing_.varies[position] && timing_.due[position] <= sweep;
+  }
+
+  // Each batch of a group is a square. A thread loads where its row and its column change places.
+  void load_crossed(const AxisGroup& swept_axes, std::vector<Batch>& batches) {
+    std::vector<Lanes*> loaded;
+    for (std::size_t position = 0; position < steps_.size(); ++position) {
+      const Step& step = steps_[position];
+      if (step.kind != StepKind::load || form_.arrays[step.slot].reach != Reach::crossed) continue;
+      const Points row = row_axes_.spread(role_.row_block * crossing_side + role_.member, {}, 1);
+      for (Batch& batch : batches) {
+        const Points columns =
+            swept_axes.spread(batch.start + role_.slot, role_.slots, crossing_lanes);
+        batch.results[position] = arrays_.load(step, join(row, columns, true));
+        loaded.push_back(&batch.results[position]);
+      }
+    }
+    if (loaded.empty()) return;
+    const Buffer scratch = builder_.shared(uint32, crossing_side * (crossing_side + 1));
+    for (Lanes* lanes : loaded) *lanes = transpose(builder_, scratch, crossing_side, *lanes);
+  }
+
+  // Runs the loads, gathers and maps that are wanted and have no results yet.
+  template <class Filter>
+  void evaluate(const Points& points, Results& results, const Filter& is_wanted) {
+    for (std::size_t position = 0; position < steps_.size(); ++position) {
+      const Step& step = steps_[position];
+      if (!results[position].empty() || !is_wanted(position)) continue;
       if (step.kind == StepKind::load || step.kind == StepKind::iota) {
-        results[position] = arrays_[step.slot]->load(points);
+        results[position] = arrays_.load(step, points);
       } else if (step.kind == StepKind::gather) {
-        results[position] = arrays_[step.slot]->gather(points, results[step.operands[0]]);
+        results[position] = arrays_.gather(step, points, results[step.operands[0]]);
       } else if (step.kind == StepKind::map) {
         results[position] = map(step, points, results);
       }
     }
-    return results;
   }
 
   Lanes map(const Step& step, const Points& points, const Results& results) {
-    const auto given = std::span(step.operands).first(step.operand_count);
+    const auto given = operands_of(step);
     const bool varies = std::ranges::any_of(given, [&](auto at) { return results[at].size() > 1; });
     Lanes values;
     for (std::size_t lane = 0; lane < (varies ? points.lanes() : 1); ++lane) {
       Elements operands;
       for (const std::uint16_t at : given) operands.push_back(lane_of(results[at], lane));
-      builder_.mask_faults(points.exists[lane]);
+      builder_.mask_faults(varies ? points.exists[lane] : points.any_exists);
       values.push_back(apply_map(step, operands));
       if (!is_narrow_float(step.dtype)) visit_registers(values.back(), seal);
     }
@@ -193,75 +248,14 @@ class Emitter {
     return values;
   }
 
-  void store(Level level, const Points& points, const Results& results) {
-    for (const Step& step : plan_.steps) {
-      if (step.kind != StepKind::store || step.level != level) continue;
-      arrays_[step.slot]->store(points, results[step.operands[0]]);
-    }
-  }
-
-  const Step& reduction(std::size_t accumulator) const {
-    return plan_.steps[reductions_[accumulator % reductions_.size()]];
-  }
-
-  Accumulators identities(std::size_t row_lanes) {
-    Accumulators states;
-    for (std::size_t i = 0; i < row_lanes * reductions_.size(); ++i) {
-      const Step& step = reduction(i);
-      const Type position = takes_position(step.reduction)
-                                ? scalar::register_type(plan_.steps[step.operands[1]].dtype)
-                                : Type::none;
-      states.push_back(
-          identity(builder_, step.reduction, plan_.steps[step.operands[0]].dtype, position));
-    }
-    return states;
-  }
-
-  // What the reduce steps take in at one swept lane.
-  Accumulators operands(const Results& results, std::size_t row_lanes,
-                        std::size_t swept_lane) const {
-    Accumulators states(row_lanes * reductions_.size());
-    for (std::size_t i = 0; i < states.size(); ++i) {
-      const Step& step = reduction(i);
-      const std::size_t lane = swept_lane + i / reductions_.size();
-      states[i].value = lane_of(results[step.operands[0]], lane);
-      if (takes_position(step.reduction))
-        states[i].position = lane_of(results[step.operands[1]], lane).real;
-    }
-    return states;
-  }
-
-  Accumulators merge(Accumulators a, const Accumulators& b) const {
-    for (std::size_t i = 0; i < a.size(); ++i) a[i] = combine(reduction(i).reduction, a[i], b[i]);
-    return a;
-  }
-
-  Accumulators merge_as_tree(std::span<const Accumulators> terms) const {
-    if (terms.size() == 1) return terms[0];
-    const Accumulators earlier = merge_as_tree(terms.first(terms.size() / 2));
-    return merge(earlier, merge_as_tree(terms.subspan(terms.size() / 2)));
-  }
-
-  void finish_rows(const Points& rows, const Accumulators& totals) {
-    Results results = constants_;
-    for (std::size_t i = 0; i < totals.size(); ++i) {
-      const DType dtype = reduction(i).dtype;
-      const Value position = totals[i].position;
-      results[reductions_[i % reductions_.size()]].push_back(
-          position.is_set() ? Element{dtype, convert(position, scalar::register_type(dtype))}
-                            : totals[i].value);
-    }
-    store(Level::row, rows, evaluate(Level::row, rows, results));
-  }
-
-  void store_partials(const Role& role, const Points& rows, const Accumulators& totals) {
-    const Value start = role.part * row_axes_.count();
-    for (std::size_t lane = 0; lane < rows.lanes(); ++lane) {
-      builder_.when((role.member == 0U) & rows.exists[lane], [&] {
-        const Value place = start + rows.indices[lane];
+  void store_partials(const Accumulators& totals) {
+    const Value start = role_.part * row_axes_.count();
+    const std::size_t count = totals.size() / rows_.lanes();
+    for (std::size_t lane = 0; lane < rows_.lanes(); ++lane) {
+      builder_.when((role_.member == 0U) & rows_.exists[lane], [&] {
+        const Value place = start + rows_.indices[lane];
         auto buffer = partials_.begin();
-        for (const Accumulator& total :
-             std::span(totals).subspan(lane * reductions_.size(), reductions_.size())) {
+        for (const Accumulator& total : std::span(totals).subspan(lane * count, count)) {
           buffer++->store(place, total.value);
           if (total.position.is_set()) buffer++->store(place, total.position);
         }
@@ -271,22 +265,24 @@ class Emitter {
 
   Arguments& arguments_;
   KernelBuilder& builder_;
-  const Plan& plan_;
+  const Summary& summary_;
+  const std::vector<Step>& steps_;
   const Form& form_;
+  Timing timing_;
   AxisGroup row_axes_;
-  std::vector<std::optional<ArrayAccess>> arrays_;
-  Results constants_;
-  std::vector<std::size_t> reductions_;  // Positions of steps.
+  ArrayAccess arrays_;
   std::vector<Buffer> partials_;
+  Role role_;
+  Points rows_;
+  Results steady_;  // Of the steps that do not change along a sweep.
 };
 
 }  // namespace
 
-std::vector<ArgumentSource> emit_plan(KernelBuilder& builder, const Plan& plan,
-                                      const Summary& summary, const Form& form) {
-  std::vector<ArgumentSource> sources;
+ArgumentSources emit_plan(KernelBuilder& builder, const Summary& summary, const Form& form) {
+  ArgumentSources sources;
   Arguments arguments(builder, sources);
-  Emitter(arguments, plan, summary, form).emit();
+  Emitter(arguments, summary, form).emit();
   return sources;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <initializer_list>
 #include <vector>
 
@@ -35,6 +36,9 @@ class Job {
   Plan plan;
   Launch launch;
 };
+
+/// Makes an array for intermediate results, which lives as long as the jobs that use it.
+using Allocate = std::function<BufferView(DType, const Shape&)>;
 
 /// A view as an array of a space with its axes, which stands still where the view has one element.
 ArrayArgument argument_for(const BufferView& view);

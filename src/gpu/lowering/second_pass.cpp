@@ -1,13 +1,15 @@
 #include "gpu/lowering/second_pass.hpp"
 
 #include <algorithm>
+#include <set>
+#include <utility>
 
 namespace trine::detail::gpu {
 
 namespace {
 
-// Runs one of the job's reduce steps by itself.
-void reduce_into(Backend& backend, const Job& job, const Step& step, const ArrayArgument& result) {
+// One of the job's reduce steps by itself.
+Job reduce_into(const Job& job, const Step& step, const ArrayArgument& result) {
   Job single(job.launch.extents, job.launch.row_axes);
   std::vector<Job::Position> moved(job.plan.steps.size());
   for (std::size_t i = 0; i < step.operand_count; ++i) {
@@ -15,19 +17,34 @@ void reduce_into(Backend& backend, const Job& job, const Step& step, const Array
   }
   single.add({.kind = StepKind::store, .level = Level::row, .dtype = step.dtype}, result,
              {single.copy(step, job.launch, moved)});
-  single.run(backend);
+  return single;
 }
 
-// A kernel for each reduce step, and a map for the other row steps. A stored result is read back
-// from its own array, so the map binds no more than the first plan was counted to.
-void run_apart(Backend& backend, const Job& job) {
+std::ptrdiff_t arrays_in(const Job& job, const Storage* block) {
+  return std::ranges::count(job.launch.arrays, block, &ArrayArgument::storage);
+}
+
+std::size_t buffers_of(const Job& job, const Limits& limits) {
+  std::size_t count = 0;
+  std::set<const Storage*> shared;
+  for (const ArrayArgument& array : job.launch.arrays) {
+    if (array.storage == nullptr) continue;
+    const bool is_large = array.storage->bytes() > limits.largest_shared_block;
+    if (is_large || shared.insert(array.storage).second) ++count;
+  }
+  return count;
+}
+
+// A kernel for each reduce step, and a map for the other row steps. A result that has a block to
+// itself is read back from there, so the map binds no more than the first plan was counted to.
+std::vector<Job> take_apart(const Job& job, const Allocate& allocate) {
   Shape rows = job.launch.extents;
   rows.resize(job.launch.row_axes);
   Job rest(rows, rows.size());
   const std::vector<Step>& steps = job.plan.steps;
   std::vector<Job::Position> moved(steps.size());
   std::vector<bool> is_done(steps.size());
-  std::vector<BufferView> temporaries;
+  std::vector<Job> jobs;
   for (std::size_t position = 0; position < steps.size(); ++position) {
     Step step = steps[position];
     if (step.level == Level::element || is_done[position]) continue;
@@ -37,19 +54,23 @@ void run_apart(Backend& backend, const Job& job) {
       continue;
     }
     const auto store = std::ranges::find_if(steps, [&](const Step& other) {
-      return other.kind == StepKind::store && other.operands[0] == position;
+      return other.kind == StepKind::store && other.operands[0] == position &&
+             arrays_in(job, job.launch.arrays[other.slot].storage) == 1;
     });
     ArrayArgument result;
     if (store == steps.end()) {
-      result = argument_for(temporaries.emplace_back(backend.allocate(step.dtype, rows)));
+      result = argument_for(allocate(step.dtype, rows));
     } else {
       result = job.launch.arrays[store->slot];
       is_done[static_cast<std::size_t>(store - steps.begin())] = true;
     }
-    reduce_into(backend, job, step, result);
+    jobs.push_back(reduce_into(job, step, result));
     moved[position] = rest.add({.kind = StepKind::load, .dtype = step.dtype}, result);
   }
-  if (std::ranges::count(rest.plan.steps, StepKind::store, &Step::kind) > 0) rest.run(backend);
+  if (std::ranges::count(rest.plan.steps, StepKind::store, &Step::kind) > 0) {
+    jobs.push_back(std::move(rest));
+  }
+  return jobs;
 }
 
 }  // namespace
@@ -79,15 +100,13 @@ Job second_pass(const Plan& plan, const Launch& launch, const std::vector<Buffer
   return job;
 }
 
-void run_second_pass(Backend& backend, Job job) {
+std::vector<Job> within_limits(Job job, const Limits& limits, const Allocate& allocate) {
   // If it needs yet another pass, it writes as many partial results as it reads.
   const auto partials =
       static_cast<std::size_t>(std::ranges::count(job.plan.steps, Level::element, &Step::level));
-  if (std::max(job.launch.arrays.size(), 2 * partials) <= backend.limits().max_buffers) {
-    job.run(backend);
-  } else {
-    run_apart(backend, job);
-  }
+  if (std::max(buffers_of(job, limits), 2 * partials) <= limits.max_buffers)
+    return {std::move(job)};
+  return take_apart(job, allocate);
 }
 
 }  // namespace trine::detail::gpu

@@ -13,7 +13,7 @@ namespace trine::detail::gpu {
 Job second_pass(const Plan& plan, const Launch& launch, const std::vector<BufferView>& partials,
                 std::int64_t parts);
 
-/// Runs such a job, in several kernels if one cannot bind all of its arrays.
-void run_second_pass(Backend& backend, Job job);
+/// Such a job, or several that do its work if one kernel cannot bind all of its arrays.
+std::vector<Job> within_limits(Job job, const Limits& limits, const Allocate& allocate);
 
 }  // namespace trine::detail::gpu

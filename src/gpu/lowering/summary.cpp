@@ -1,11 +1,10 @@
 #include "gpu/lowering/summary.hpp"
 
 #include <algorithm>
-#include <span>
-
-#include "gpu/registers.hpp"
+#include <utility>
 
 #include "backend/maps.hpp"
+#include "gpu/registers.hpp"
 
 namespace trine::detail::gpu {
 
@@ -53,9 +52,12 @@ std::size_t cost_of(const Plan& plan, const Step& step, const scalar::Target& ta
 
 }  // namespace
 
-Summary::Summary(const Plan& plan, const scalar::Target& target) {
-  for (const Step& step : plan.steps) {
+Summary::Summary(Plan given, const scalar::Target& target)
+    : plan(std::move(given)), stages(plan.stages()), is_row_plan(plan.is_row_plan()) {
+  for (std::size_t position = 0; position < plan.steps.size(); ++position) {
+    const Step& step = plan.steps[position];
     const bool is_reduction = step.kind == StepKind::reduce;
+    if (step.level == Level::element) sweeps = std::max<std::uint8_t>(sweeps, stages[position] + 1);
     (is_reduction || step.level == Level::element ? element_cost : row_cost) +=
         cost_of(plan, step, target);
     if (uses_array(step)) {

@@ -26,7 +26,8 @@ std::optional<std::size_t> too_wide_axis(const Summary& summary, const Launch& l
       return std::abs(array.strides[axis]) * (tile[axis] - 1);
     };
     std::size_t widest = 0;
-    for (std::size_t axis = 1; axis < tile.size(); ++axis) {
+    for (std::size_t axis = 1; axis < (summary.is_row_plan ? launch.row_axes : tile.size());
+         ++axis) {
       if (span(axis) > span(widest)) widest = axis;
     }
     return widest;
@@ -62,6 +63,13 @@ Footprint array_footprint(const Shape& extents, const ArrayArgument& array) {
   const std::int64_t reach = array.gather_stride * (array.gather_extent - 1);
   (reach < 0 ? range.first : range.last) += reach;
   return range;
+}
+
+bool has_wide_rows(const Launch& launch, const Step& step, std::size_t window_bytes) {
+  Shape row = launch.extents;
+  std::fill_n(row.begin(), launch.row_axes, 1);
+  const Footprint range = array_footprint(row, launch.arrays[step.slot]);
+  return uses_block(step) && range.last - range.first >= max_span(step.dtype, window_bytes);
 }
 
 Shape tile_extents(const Summary& summary, const Launch& launch, std::size_t window_bytes) {

@@ -14,7 +14,9 @@ namespace {
 
 // The positions that one window holds.
 std::int64_t window_extent(DType dtype, const ArrayArgument& array, std::size_t window_bytes) {
-  return max_span(dtype, window_bytes) / 2 / std::abs(array.gather_stride) + 1;
+  return max_span(dtype, window_bytes) / 2 /
+             std::max<std::int64_t>(std::abs(array.gather_stride), 1) +
+         1;
 }
 
 // Runs the steps that the gather's index needs. The result has one element along each axis on which
@@ -35,19 +37,22 @@ BufferView store_indices(GpuBackend& backend, const Plan& plan, const Launch& la
     if (is_needed[position]) moved[position] = job.copy(plan.steps[position], launch, moved);
   }
   const bool reduces = job.plan.reduces();
+  const Level level = reduces ? gather.level : Level::element;
   Shape shape = launch.extents;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     const auto moves = [&](const ArrayArgument& array) { return array.strides[axis] != 0; };
     const bool varies =
         moves(launch.arrays[gather.slot]) || std::ranges::any_of(job.launch.arrays, moves);
     const bool is_reduced = reduces && axis >= launch.row_axes;
-    if (!varies || is_reduced) shape[axis] = 1;
+    if (is_reduced ? level == Level::row : !varies) shape[axis] = 1;
     if (!is_reduced) job.launch.extents[axis] = shape[axis];
   }
   const DType dtype = plan.steps[gather.operands[0]].dtype;
   BufferView indices = backend.allocate(dtype, shape);
-  job.add({.kind = StepKind::store, .level = Level::row, .dtype = dtype}, argument_for(indices),
-          {moved.back()});
+  // The cast lets an element store take an index that is a row step.
+  const Job::Position index = job.add({.level = level, .dtype = dtype}, {moved.back()});
+  job.add({.kind = StepKind::store, .level = level, .dtype = dtype}, argument_for(indices),
+          {index});
   if (!reduces) {
     job.launch.row_axes = shape.size();
     for (Step& step : job.plan.steps) step.level = Level::element;
@@ -96,7 +101,11 @@ void gather_window(GpuBackend& backend, const ArrayArgument& source, std::int64_
 
 }  // namespace
 
-bool is_wide_gather(const Step& step, const ArrayArgument& array, std::size_t window_bytes) {
+bool is_wide_gather(const Summary& summary, const Launch& launch, const Step& step,
+                    std::size_t window_bytes) {
+  if (step.kind != StepKind::gather) return false;
+  if (summary.is_row_plan && has_wide_rows(launch, step, window_bytes)) return true;
+  const ArrayArgument& array = launch.arrays[step.slot];
   return array.gather_stride != 0 &&
          array.gather_extent > window_extent(step.dtype, array, window_bytes);
 }

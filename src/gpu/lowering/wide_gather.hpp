@@ -1,14 +1,15 @@
 // Gathering from an array that is too large to bind at once.
 #pragma once
 
-#include "backend/plan.hpp"
+#include "gpu/lowering/summary.hpp"
 
 namespace trine::detail::gpu {
 
 class GpuBackend;
 
-/// Whether the gather's index alone moves it too far for tile_extents.
-bool is_wide_gather(const Step& step, const ArrayArgument& array, std::size_t window_bytes);
+/// Whether the step is a gather that tile_extents cannot make narrow enough.
+bool is_wide_gather(const Summary& summary, const Launch& launch, const Step& step,
+                    std::size_t window_bytes);
 
 /// Runs a plan whose first wide gather is at `position`. It stores the indices, gathers from one
 /// window of the array after another, and then runs the plan with a load in the gather's place.

@@ -1,5 +1,6 @@
 // Plans on every kind of layout. Whole blocks are compared, so a stray write shows too.
 #include "backend/settings.hpp"
+#include "gpu/lowering/job.hpp"
 #include "internal/drivers/fixture.hpp"
 #include "plan_cases.hpp"
 #include "stand_in_driver.hpp"
@@ -112,6 +113,65 @@ TEST_P(Lowering, ReductionsOfMixedAxes) {
          {bfloat16, {3, 30, 31, 32}, 1, flipped, shifted}});
 }
 
+TEST_P(Lowering, ReductionsOfAnArrayAndATransposedOne) {
+  check(backend(), run_reduction,
+        {{float32, {67, 45}, 1, contiguous, transposed},
+         {float32, {33, 2001}, 1, transposed, contiguous},
+         {float64, {17, 3, 70}, 1, contiguous, transposed}});
+}
+
+TEST_P(Lowering, RowPlans) {
+  for (const int length : {1, 3, 12, 63, 100, 257, 1024, 5003, 8192, 9001}) {
+    check(backend(), run_row_plan,
+          {{float32, {20'000 / length + 1, length}, 1, contiguous, same_rows}});
+  }
+  check(backend(), run_row_plan,
+        {{int32, {1001}},
+         {int8, {70, 96}, 1},
+         {bfloat16, {21, 101}, 1, padded, flipped, stepped},
+         {float64, {9, 600}, 1, shifted, same_columns},
+         {float32, {5, 6, 7, 8}, 2, flipped, transposed}});
+  check(backend(), run_row_gather, {{float32, {37, 50}, 1}});
+}
+
+TEST_P(Lowering, RowPlansOfColumns) {
+  for (const Shape& shape : {Shape{1001, 5}, Shape{300, 100}, Shape{3, 700}, Shape{40, 1100}}) {
+    check(backend(), run_row_plan, {{float32, shape, 1, transposed, transposed}});
+  }
+}
+
+TEST_P(Lowering, RowsOfSimilarLengthsShareAKernel) {
+  check(backend(), run_row_plan, {{int32, {3, 64}, 1}});
+  const std::int64_t compiles = counters.compiles;
+  for (const int length : {48, 100, 256, 1000, 4096}) {
+    check(backend(), run_row_plan, {{int32, {5, length}, 1}});
+  }
+  EXPECT_EQ(counters.compiles, compiles);
+}
+
+TEST_P(Lowering, StencilsBindTheirBlockOnce) {
+  check(backend(), run_stencil,
+        {{float32, {1031}},
+         {float32, {37, 45}},
+         {float32, {8, 300}, 0, flipped, contiguous, padded},
+         {float32, {3, 5}, 0, stepped},
+         {float32, {40, 33}, 0, transposed},
+         {uint8, {19, 22}},
+         {float64, {9, 18}, 0, shifted, contiguous, shifted},
+         {int32, {5, 11, 13}}});
+}
+
+TEST_P(Lowering, StoresShareABlock) {
+  for (const int fields : {2, 3, 4}) {
+    check(backend(), run_fields, {{float32, {1501, fields}}, {uint8, {1501, fields}}});
+  }
+  check(backend(), run_fields,
+        {{float32, {1001, 2}, 0, shifted, contiguous, transposed},
+         {float32, {9, 35, 3}, 0, transposed, contiguous, padded},
+         {complex128, {300, 5}, 0, contiguous, contiguous, shifted},
+         {int16, {700, 8}, 0, stepped}});
+}
+
 TEST_P(Lowering, Gathers) {
   for (const DType dtype : {bool_, float16, float32, complex128}) {
     check(backend(), run_gather,
@@ -135,6 +195,31 @@ TEST_P(Lowering, LaunchesPastTheBindingLimitAreCut) {
          {uint8, {64, 700}, 1, transposed, transposed}});
   check(*small, run_gather,
         {{float32, {3001}, 5000}, {int16, {70, 48}, 300, flipped, same_columns}});
+  check(*small, run_row_plan,
+        {{float32, {90, 100}, 1},
+         {float32, {10, 100}, 1, contiguous, transposed},
+         {float32, {3, 500}, 1, contiguous, transposed}});
+  check(*small, run_row_gather, {{float32, {60, 50}, 1, transposed, transposed, transposed}});
+}
+
+TEST_P(Lowering, CompilingAheadLeavesNothingToCompile) {
+  const BufferView in = backend().allocate(int32, 1 << 20);
+  const BufferView out = backend().allocate(int32, {});
+  gpu::Job job(in.shape, 0);
+  const auto x = job.add({.kind = StepKind::load, .dtype = int32}, gpu::argument_for(in));
+  const Step product{
+      .kind = StepKind::reduce, .level = Level::row, .dtype = int32, .reduction = Reduction::prod};
+  job.add({.kind = StepKind::store, .level = Level::row, .dtype = int32}, gpu::argument_for(out),
+          {job.add(product, {job.map(Op::bitwise_invert, int32, {x})})});
+  const std::shared_ptr<Kernel> kernel = backend().Backend::kernel(job.plan);
+  EXPECT_FALSE(kernel->is_compiled(job.launch));
+  const std::int64_t launches = counters.launches;
+  kernel->compile(job.launch);
+  EXPECT_TRUE(kernel->is_compiled(job.launch));
+  const std::int64_t compiles = counters.compiles;
+  job.run(backend());
+  EXPECT_EQ(counters.compiles, compiles);
+  EXPECT_EQ(counters.launches, launches + 2);
 }
 
 TEST_P(Lowering, ASecondPassBindsNoMoreThanItMay) {

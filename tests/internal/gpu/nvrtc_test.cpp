@@ -28,6 +28,7 @@ class CudaSource : public testing::Test {
   }
 
   Backend& backend() { return backend_; }
+  std::size_t shader_count() const { return shaders_.size(); }
 
   void expect_all_to_compile() {
     ASSERT_FALSE(shaders_.empty());
@@ -120,7 +121,22 @@ TEST_F(CudaSource, EveryTraversalCompiles) {
   run_reduction(backend(), {bfloat16, {64, 9}, 1, transposed, transposed});
   run_reduction(backend(), {int64, {50, 3}, 1});
   run_gather(backend(), {float8_e4m3, {33, 48}, 9, flipped, same_columns});
+  run_row_plan(backend(), {float32, {9, 1024}, 1});
+  run_row_plan(backend(), {float16, {2, 9001}, 1});
+  run_stencil(backend(), {float32, {37, 45}});
+  run_fields(backend(), {float64, {100, 3}});
   expect_all_to_compile();
+}
+
+TEST_F(CudaSource, WorkingInPlaceNeedsNoOtherKernel) {
+  const BufferView a = backend().allocate(float32, 100);
+  for (const BufferView& out : {backend().allocate(float32, 100), a}) {
+    gpu::Job job(a.shape, 1);
+    const auto x = job.add({.kind = StepKind::load, .dtype = float32}, gpu::argument_for(a));
+    job.add({.kind = StepKind::store}, gpu::argument_for(out), {job.map(Op::exp, float32, {x})});
+    job.run(backend());
+  }
+  EXPECT_EQ(shader_count(), 1);
 }
 
 TEST_F(CudaSource, PortableRoutinesCompile) {

@@ -1,0 +1,154 @@
+#include "gpu/lowering/teams.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "gpu/lowering/timing.hpp"
+
+namespace trine::detail::gpu {
+
+namespace {
+
+constexpr std::int64_t group_size = plan_group_size;
+// The threads that lie side by side across the rows, across a tile of packs, and at the least
+// across rows that they hold.
+constexpr std::int64_t column_threads = 32;
+constexpr std::int64_t tile_threads = 8;
+constexpr std::int64_t held_column_threads = 16;
+constexpr std::int64_t least_row_team = 32;
+// Enough groups to fill the largest GPUs twice over.
+constexpr std::int64_t wanted_groups = 2048;
+// A sweep of up to this many rounds is not worth a second pass.
+constexpr std::int64_t few_rounds = 8;
+// No accumulator takes more terms than this in a row, which bounds a sum's error.
+constexpr std::int64_t max_rounds = 256;
+
+// A thread holds up to `most` elements of its row, of which `least` surely exist.
+struct Share {
+  std::int64_t least;
+  std::int64_t most;
+};
+// The usual share gives a thread enough to outweigh combining. The small one is for rows whose
+// teams would then be too narrow, and the large ones for those that fill a group.
+constexpr Share small_share{0, 4};
+constexpr Share usual_share{8, 16};
+constexpr std::array large_shares{Share{16, 24}, Share{24, 32}};
+// The elements side by side that a team should access at once.
+constexpr std::int64_t least_run = 16;
+constexpr std::size_t max_held_words = 96;
+constexpr std::size_t max_held_instructions = 4096;
+
+std::int64_t power_of_two_above(std::int64_t number) {
+  return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(number)));
+}
+
+class Teams {
+ public:
+  Teams(const Summary& summary, Traversal& traversal)
+      : summary_(summary),
+        form_(traversal.form),
+        geometry_(traversal.geometry),
+        length_(traversal.launch.row_length()),
+        row_lanes_(form_.lanes_sweep || form_.spacing == Spacing::stacked ? 1 : form_.lanes),
+        slots_(ceil_divide(traversal.row_places(), row_lanes_)) {}
+
+  void choose() {
+    if (!summary_.is_row_plan || !hold_row()) geometry_.team_size = sweeping_team();
+    geometry_.row_blocks = ceil_divide(slots_, group_size / geometry_.team_size);
+    choose_parts();
+  }
+
+ private:
+  // The points of a sweep that a thread takes in one round of its loop.
+  std::int64_t round_length() const { return form_.unroll * (form_.lanes_sweep ? form_.lanes : 1); }
+
+  // The largest team that leaves room for `width` rows side by side.
+  std::int64_t team_beside(std::int64_t width) const {
+    return group_size / std::min(width, power_of_two_above(slots_));
+  }
+
+  std::int64_t team_for(std::int64_t share) const {
+    return power_of_two_above(ceil_divide(length_, share));
+  }
+
+  bool hold_row() {
+    const bool is_strided = geometry_.team_is_strided;
+    const std::int64_t largest = is_strided ? team_beside(held_column_threads) : group_size;
+    const std::size_t words = Timing(summary_, form_).held_words;
+    const auto hold = [&](Share share) {
+      const std::int64_t most = std::max<std::int64_t>(share.most, form_.lanes);
+      const auto copies = static_cast<std::size_t>(most);
+      if (team_for(most) > largest || length_ < share.least * team_for(most) ||
+          copies * words > max_held_words ||
+          copies * summary_.element_cost > max_held_instructions) {
+        return false;
+      }
+      geometry_.team_size = team_for(most);
+      form_.holds_row = true;
+      form_.unroll = static_cast<std::uint8_t>(most / form_.lanes);
+      form_.whole_batches = static_cast<std::uint8_t>(share.least / form_.lanes);
+      return true;
+    };
+    const std::int64_t side_by_side = form_.spacing == Spacing::spread ? 1 : form_.lanes;
+    const bool is_wide = is_strided || team_for(usual_share.most) * side_by_side >= least_run;
+    return (is_wide && hold(usual_share)) || hold(small_share) ||
+           std::ranges::any_of(large_shares, hold);
+  }
+
+  std::int64_t sweeping_team() const {
+    if (std::ranges::count(form_.arrays, Reach::crossed, &ArrayForm::reach) > 0) {
+      return crossing_side;
+    }
+    const std::int64_t rounds = ceil_divide(length_, round_length());
+    std::int64_t team = std::min(power_of_two_above(rounds), group_size);
+    // With rows to spare, smaller teams spend less of their time on combining.
+    const auto shrink = [&](std::int64_t least, std::int64_t most_rounds) {
+      while (team > least && 2 * rounds < most_rounds * team &&
+             slots_ * team > wanted_groups * group_size) {
+        team /= 2;
+      }
+    };
+    if (!geometry_.team_is_strided) {
+      shrink(least_row_team, few_rounds);
+    } else if (summary_.reduces()) {
+      team = std::min(team, team_beside(column_threads));
+      shrink(1, max_rounds / 4);
+    } else {
+      team = std::min(
+          team, team_beside(form_.spacing == Spacing::spread ? column_threads : tile_threads));
+    }
+    return team;
+  }
+
+  void choose_parts() {
+    const std::int64_t step = geometry_.team_size * round_length();
+    const std::int64_t rounds = ceil_divide(length_, step);
+    std::int64_t parts = 1;
+    if (!summary_.reduces()) {
+      parts = rounds;
+    } else if (rounds > few_rounds && !summary_.is_row_plan) {
+      const bool is_full = geometry_.row_blocks >= wanted_groups / 2;
+      parts = is_full ? 1 : std::min(ceil_divide(wanted_groups, geometry_.row_blocks), rounds / 2);
+      parts = std::max(parts, ceil_divide(rounds, max_rounds));
+    }
+    geometry_.part_length = ceil_divide(rounds, parts) * step;
+    geometry_.parts = ceil_divide(length_, geometry_.part_length);
+    form_.is_partial = summary_.reduces() && geometry_.parts > 1;
+  }
+
+  const Summary& summary_;
+  Form& form_;
+  Geometry& geometry_;
+  std::int64_t length_;
+  std::int64_t row_lanes_;
+  std::int64_t slots_;  // The teams that the rows need.
+};
+
+}  // namespace
+
+void choose_teams(const Summary& summary, Traversal& traversal) {
+  Teams(summary, traversal).choose();
+}
+
+}  // namespace trine::detail::gpu
