@@ -156,7 +156,7 @@ struct EyeOptions {
   std::optional<Device> device{};
 };
 /// A matrix with ones on one diagonal.
-TRINE_API Tensor eye(std::int64_t rows, AnyInteger columns, const EyeOptions& options = {});
-TRINE_API Tensor eye(std::int64_t rows, const EyeOptions& options = {});
+TRINE_API Tensor eye(AnyInteger rows, AnyInteger columns, const EyeOptions& options = {});
+TRINE_API Tensor eye(AnyInteger rows, const EyeOptions& options = {});
 
 }  // namespace trine

@@ -71,7 +71,7 @@ TRINE_API std::vector<Tensor> meshgrid(std::vector<Tensor> tensors,
                                        GridIndexing indexing = GridIndexing::xy);
 
 /// Adds a last axis that is 1 at each index and 0 elsewhere, by default in int64. An index that is
-/// not from 0 to classes - 1 throws IndexError, on a GPU by the next read.
-TRINE_API Tensor one_hot(Tensor indices, std::int64_t classes, std::optional<DType> dtype = {});
+/// not from 0 to num_classes - 1 throws IndexError, on a GPU by the next read.
+TRINE_API Tensor one_hot(Tensor indices, AnyInteger num_classes, std::optional<DType> dtype = {});
 
 }  // namespace trine

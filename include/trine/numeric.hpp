@@ -24,6 +24,10 @@ TRINE_API bool allclose(Operand a, Operand b, const Tolerance& tolerance = {});
 /// Whether the shapes and all elements are equal. Waits for the device.
 TRINE_API bool array_equal(Tensor a, Tensor b, bool equal_nan = false);
 
+/// The nearest number with so many decimals, or for a negative count a multiple of 10, 100 and so
+/// on. Halves go to the even one. As in NumPy it scales, rounds and scales back.
+TRINE_API Tensor round(Tensor x, AnyInteger decimals);
+
 struct NanToNumOptions {
   double nan = 0;
   std::optional<double> posinf{};  ///< By default the dtype's largest number.
@@ -44,7 +48,7 @@ struct DiffOptions {
   std::optional<Operand> append{};
 };
 /// The n-th differences along an axis, which gets n shorter. For bools, whether neighbours differ.
-TRINE_API Tensor diff(Tensor x, std::int64_t n = 1, Axis axis = -1, DiffOptions options = {});
+TRINE_API Tensor diff(Tensor x, AnyInteger n = 1, Axis axis = -1, DiffOptions options = {});
 
 struct InterpOptions {
   std::optional<Scalar> left{};    ///< The value below xp's range; by default fp's first.

@@ -1,7 +1,6 @@
 // Products of matrices and vectors.
 #pragma once
 
-#include <cstdint>
 #include <string_view>
 #include <type_traits>
 #include <utility>
@@ -21,8 +20,8 @@ TRINE_API Tensor matmul(Tensor a, Tensor b);
 
 /// Sums over a's last axis and b's last but one (or only one). A 0-d operand scales the other.
 TRINE_API Tensor dot(Tensor a, Tensor b);
-/// Sums over a's last `count` axes and b's first. The result has a's other axes, then b's.
-TRINE_API Tensor tensordot(Tensor a, Tensor b, std::int64_t count = 2);
+/// Sums over a's last so many axes and b's first. The result has a's other axes, then b's.
+TRINE_API Tensor tensordot(Tensor a, Tensor b, AnyInteger axes = 2);
 /// The same over the listed pairs of axes.
 TRINE_API Tensor tensordot(Tensor a, Tensor b, const Axes& a_axes, const Axes& b_axes);
 /// sum(conj(a) * b) along an axis, which must have one length in both. Other axes broadcast.

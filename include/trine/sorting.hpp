@@ -31,7 +31,7 @@ struct TopK {
 /// The k largest (or smallest) entries along an axis, the most extreme first, and the lowest
 /// position first among equals. NaN counts as the largest. Throws ValueError unless k is from 0 to
 /// the length of the axis.
-TRINE_API TopK topk(Tensor x, std::int64_t k, Axis axis = -1, const TopKOptions& options = {});
+TRINE_API TopK topk(Tensor x, AnyInteger k, Axis axis = -1, const TopKOptions& options = {});
 
 enum class Side : std::uint8_t { left, right };
 struct SearchOptions {

@@ -15,7 +15,6 @@
 #include "trine/manipulation.hpp"
 #include "trine/numeric.hpp"
 #include "trine/operators.hpp"
-#include "trine/placement.hpp"
 #include "trine/products.hpp"
 #include "trine/random.hpp"
 #include "trine/reductions.hpp"

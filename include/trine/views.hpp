@@ -1,8 +1,6 @@
 // Rearranging a tensor without moving its elements. A bad axis or shape throws ValueError.
 #pragma once
 
-#include <cstdint>
-
 #include "trine/export.hpp"
 #include "trine/tensor.hpp"
 
@@ -30,7 +28,7 @@ TRINE_API Tensor broadcast_to(Tensor x, const Shape& shape);
 /// A view with any strides over the elements of x in row-major order. Strides and offset count
 /// elements. Throws ValueError if the view would reach outside x.
 TRINE_API Tensor as_strided(Tensor x, const Shape& shape, const Strides& strides,
-                            std::int64_t offset = 0);
+                            AnyInteger offset = 0);
 
 /// x itself if it is contiguous, otherwise a contiguous copy.
 TRINE_API Tensor contiguous(Tensor x);

@@ -47,8 +47,8 @@ void add_arrangements(Functions& functions) {
   bind_plain(ops, "diagflat", diagflat);
   bind_write(functions.others, "fill_diagonal", fill_diagonal);
 
-  bind_plain(ops, "clip", clip);
-  bind_plain(ops, "masked_fill", masked_fill);
+  bind_recorded(ops, "clip", clip);
+  bind_recorded(ops, "masked_fill", masked_fill);
   bind_plain(ops, "masked_select", masked_select);
 }
 

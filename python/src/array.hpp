@@ -2,40 +2,71 @@
 #pragma once
 
 #include <atomic>
+#include <cstdint>
 #include <functional>
 #include <memory>
+#include <new>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "interpreter.hpp"
-#include "loan.hpp"
-#include "trine/placement.hpp"
+#include "trine/binding.hpp"
 #include "trine/tensor.hpp"
 
 namespace trine::python {
 
+using binding::Placement;
+using binding::SharedMemory;
+
 enum class Access : bool { read_only, writable };
 
-/// Either a root, which has a tensor, or a view, which has a root and a Placement in it.
+/// Either a root, which has a tensor, or a view, which has a root and a place in it.
 ///
 /// A write replaces or edits the root's tensor, so every view sees it, while earlier results keep
-/// the old value. A view holds no tensor, so it never makes a write copy the root.
+/// the old value. A view may hold its part of that tensor too, which makes it as quick to use as a
+/// root. Before a write the root takes these away, or the write would copy, and leaves Placements.
 ///
 /// Every member needs the GIL. A write releases it, and then other threads wait for that root.
 class Array {
  public:
-  explicit Array(Tensor&& tensor) : tensor_(std::move(tensor)) {}
-  explicit Array(std::unique_ptr<Loan> loan) : tensor_(loan->tensor()), loan_(std::move(loan)) {}
-  Array(nb::object root, Placement placement);
+  /// A root of the tensor that `make` returns.
+  template <std::invocable Make>
+  explicit Array(const Make& make) : tensor_(make()) {}
+  explicit Array(std::unique_ptr<SharedMemory> memory)
+      : tensor_(memory->tensor()), shared_(std::move(memory)) {}
+  Array(nb::handle root, Placement placement, Access access);
+  /// A view of the root's present tensor.
+  Array(nb::handle root, Tensor&& part, Access access);
   Array(const Array&) = delete;
   Array& operator=(const Array&) = delete;
-  ~Array() { tensor_ = Tensor(); }  // Before the loan ends, or it would copy the memory for this.
+  ~Array();
 
+  /// What comes before an Array in its Python object.
+  struct Header {
+    PyObject object;
+    PyObject* weak_references;
+  };
   /// The Python class.
   static inline PyTypeObject* type = nullptr;
   /// Null unless the object is an array.
   static Array* from(nb::handle object) {
-    return Py_TYPE(object.ptr()) == type ? nb::inst_ptr<Array>(object) : nullptr;
+    if (Py_TYPE(object.ptr()) != type) return nullptr;
+    return reinterpret_cast<Array*>(reinterpret_cast<Header*>(object.ptr()) + 1);
+  }
+  /// A new object, from the arguments of a constructor.
+  template <class... Parts>
+  static nb::object make(Parts&&... parts) {
+    auto* header = static_cast<Header*>(PyObject_Malloc(sizeof(Header) + sizeof(Array)));
+    if (header == nullptr) throw std::bad_alloc();
+    try {
+      new (header + 1) Array(std::forward<Parts>(parts)...);
+    } catch (...) {
+      PyObject_Free(header);
+      throw;
+    }
+    header->weak_references = nullptr;
+    return nb::steal(PyObject_Init(&header->object, type));
   }
 
   const Shape& shape() const { return placement_ ? placement_->shape : settled().shape(); }
@@ -48,21 +79,29 @@ class Array {
   bool shares_root(const Array& other) const { return root_ == other.root_; }
   /// Whether both are the same elements in the same order.
   bool is_same_view(const Array& other) const;
-  bool is_borrowed() const { return root_->loan_ != nullptr; }
+  /// Whether another library may have the memory too.
+  bool is_shared() const { return root_->shared_ != nullptr; }
   Access access() const { return access_; }
   void make_read_only() { access_ = Access::read_only; }
 
   /// The elements as they are now.
-  Tensor value() const { return placement_ ? viewed_value() : settled(); }
+  Tensor value() const { return holds_tensor_ ? settled() : viewed_value(); }
+  /// The same until the GIL is next released, or null if getting them takes any work.
+  const Tensor* at_hand() const {
+    return holds_tensor_ && !is_being_written_.load(std::memory_order_acquire) ? &tensor_ : nullptr;
+  }
 
   /// Lets `edit` change the elements, without the GIL. Throws ValueError if they are read-only.
   void write(const std::function<void(Tensor&)>& edit);
   /// Replaces all elements by what `compute` makes of them, which must be of the same form. Unlike
   /// an `edit`, it may use other views of the root at no cost.
   void update(const std::function<Tensor(Tensor)>& compute);
+  /// The elements for another library. Writes pass both ways for as long as it keeps them.
+  ExportedMemory lend(std::optional<CudaStream> stream = {});
 
  private:
   friend class Viewer;
+  class Writing;
 
   const Tensor& settled() const {
     if (is_being_written_.load(std::memory_order_acquire)) wait_for_writer();
@@ -70,21 +109,38 @@ class Array {
   }
   void wait_for_writer() const;
   Tensor viewed_value() const;
-  void write_root(const std::function<void(Tensor&)>& edit, bool is_brief);
+  const Placement& placement() const;
+  void start_holding() const;
+  void stop_holding() const;
+  void write_root(const std::function<void(Tensor&)>& edit, bool only_records);
+  void write_shared(const std::function<void(Tensor&)>& edit);
 
-  Tensor tensor_;
+  mutable Tensor tensor_;
   Array* root_ = this;
   nb::object base_;
-  std::unique_ptr<const Placement> placement_;
-  std::unique_ptr<Loan> loan_;
+  mutable std::unique_ptr<const Placement> placement_;
+  // A ring of the root and those of its views that hold a tensor.
+  mutable const Array* previous_holder_ = this;
+  mutable const Array* next_holder_ = this;
+  std::unique_ptr<SharedMemory> shared_;
+  std::uint64_t writes_ = 0;
   std::atomic<bool> is_being_written_{false};
+  mutable bool holds_tensor_ = true;
   Access access_ = Access::writable;
 };
 
 /// A new root.
 nb::object wrap(Tensor&& tensor);
-/// An array over memory that `owner` keeps alive. Writes reach that memory.
-nb::object wrap_borrowed(const ForeignMemory& memory, nb::object owner, Access access);
+/// A new root of the node that `record` makes. Like a LazilyUnlocked, it must not use Python.
+template <class Record>
+nb::object wrap_recorded(const Record& record) {
+  return Array::make([&] {
+    const LazilyUnlocked scope;
+    return record();
+  });
+}
+/// An array over another library's memory. Writes pass both ways.
+nb::object wrap_shared(const ExportedMemory& memory);
 
 inline std::int64_t size_of(const Shape& shape) {
   std::int64_t size = 1;
@@ -92,9 +148,13 @@ inline std::int64_t size_of(const Shape& shape) {
   return size;
 }
 
-/// Whether recording an op on such an array may take long enough to release the GIL for.
-inline bool is_heavy(Device device, const Shape& shape) {
-  return !device.is_cpu() || size_of(shape) > 4096;
+/// A method with no arguments. The function takes the array, and returns an nb::object.
+template <auto Function>
+PyMethodDef method(const char* name, const char* doc = nullptr) {
+  const auto call = [](PyObject* self, PyObject* /*unused*/) {
+    return guarded([&] { return Function(*Array::from(self)); });
+  };
+  return {name, +call, METH_NOARGS, doc};
 }
 
 /// Runs a function of the C++ API on an array, and ties the views that it returns to the array.
@@ -103,16 +163,20 @@ class Viewer {
   /// Anything that is not an array goes through asarray.
   explicit Viewer(nb::handle source);
 
-  /// The function's argument. Needs no GIL.
-  Tensor value() const;
+  /// The function's argument, once. Needs no GIL.
+  Tensor take_value();
   /// A view of the array if the result lies in it, and otherwise a new root.
   nb::object wrap(Tensor&& result, Access access = Access::writable) const;
   nb::object wrap(std::vector<Tensor>&& results, Access access = Access::writable) const;
+  /// For a result that is known to lie in the array.
+  nb::object wrap_view(Tensor&& result, Access access = Access::writable) const;
 
  private:
   nb::object source_;
   Array* array_;
   Tensor root_value_;
+  std::uint64_t writes_;
+  std::optional<Tensor> part_;  ///< A view's tensor, if it held one.
 };
 
 }  // namespace trine::python

@@ -1,19 +1,42 @@
 #include "bind.hpp"
 
 #include <algorithm>
+#include <deque>
 
 #include "trine/error.hpp"
 
 namespace trine::python {
 
+namespace {
+
+struct Definition {
+  PyMethodDef method;
+  std::size_t count;
+  std::function<nb::object(Arguments)> body;
+};
+
+PyObject* call_definition(PyObject* capsule, PyObject* const* given, Py_ssize_t count) {
+  return guarded([&] {
+    const auto& definition = *static_cast<Definition*>(PyCapsule_GetPointer(capsule, nullptr));
+    const Arguments call(given, static_cast<std::size_t>(count));
+    if (definition.count != any_count && call.size() != definition.count) {
+      throw TypeError(std::string(definition.method.ml_name) + ": takes " +
+                      std::to_string(definition.count) + " arguments");
+    }
+    return definition.body(call);
+  });
+}
+
+}  // namespace
+
 void define(nb::module_& module, const char* name, std::size_t count,
             std::function<nb::object(Arguments)> body) {
-  module.def(name, [name, count, body = std::move(body)](const nb::args& arguments) {
-    if (arguments.size() != count) {
-      throw TypeError(std::string(name) + ": takes " + std::to_string(count) + " arguments");
-    }
-    return body({PySequence_Fast_ITEMS(arguments.ptr()), count});
-  });
+  // Never released: the function may be called until the interpreter ends.
+  static auto* const definitions = new std::deque<Definition>;
+  Definition& definition = definitions->emplace_back(Definition{
+      {name, as_method(call_definition), METH_FASTCALL, nullptr}, count, std::move(body)});
+  const nb::object capsule = checked(PyCapsule_New(&definition, nullptr, nullptr));
+  module.attr(name) = checked(PyCFunction_New(&definition.method, capsule.ptr()));
 }
 
 std::size_t position_of(std::string_view what, const std::string& word,

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <functional>
 #include <initializer_list>
+#include <limits>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -23,7 +24,9 @@ using MaybeDType = std::optional<DType>;
 using MaybeTensor = std::optional<Tensor>;
 using Tensors = std::vector<Tensor>;
 
-/// Adds a function that takes exactly `count` arguments, by position.
+inline constexpr std::size_t any_count = std::numeric_limits<std::size_t>::max();
+
+/// Adds a function that takes exactly `count` arguments, or any_count, by position.
 void define(nb::module_& module, const char* name, std::size_t count,
             std::function<nb::object(Arguments)> body);
 
@@ -45,12 +48,12 @@ auto with_converted(Arguments call, std::size_t first, const Use& use) {
   }(std::index_sequence_for<Parameters...>{});
 }
 
-/// A function whose results are new arrays.
-template <class Result, class... Parameters>
+/// A function whose results are new arrays. `Scope` says when it releases the GIL.
+template <class Scope = Unlocked, class Result, class... Parameters>
 void bind_plain(nb::module_& module, const char* name, Result (*function)(Parameters...)) {
   define(module, name, sizeof...(Parameters), [function](Arguments call) {
     const auto run = [&](auto&&... arguments) {
-      const Unlocked scope;
+      const Scope scope;
       return function(std::forward<decltype(arguments)>(arguments)...);
     };
     if constexpr (std::is_void_v<Result>) {
@@ -62,15 +65,21 @@ void bind_plain(nb::module_& module, const char* name, Result (*function)(Parame
   });
 }
 
+/// The same for a function that only records, and calls no routine.
+template <class Function>
+void bind_recorded(nb::module_& module, const char* name, Function* function) {
+  bind_plain<LazilyUnlocked>(module, name, function);
+}
+
 /// A function whose results alias its first argument wherever they are views of it.
 template <class Result, class... Parameters>
 void bind_view(nb::module_& module, const char* name, Result (*function)(Tensor, Parameters...),
                Access access = Access::writable) {
   define(module, name, 1 + sizeof...(Parameters), [function, access](Arguments call) {
-    const Viewer viewer(call[0]);
+    Viewer viewer(call[0]);
     Result result = with_converted<Parameters...>(call, 1, [&](auto&&... arguments) {
-      const Unlocked scope;
-      return function(viewer.value(), std::forward<decltype(arguments)>(arguments)...);
+      const LazilyUnlocked scope;
+      return function(viewer.take_value(), std::forward<decltype(arguments)>(arguments)...);
     });
     return viewer.wrap(std::move(result), access);
   });

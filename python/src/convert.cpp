@@ -105,20 +105,22 @@ Shape from_python(As<Shape> /*type*/, nb::handle object, Arguments /*call*/) {
   const bool is_list =
       is_sequence(object) || (!PyLong_Check(object.ptr()) &&
                               nb::getattr(object, "ndim", nb::int_(0)).not_equal(nb::int_(0)));
-  if (!is_list) return convert<std::int64_t>(object);
+  if (!is_list) return convert<AnyInteger>(object).value;
   Shape shape;
-  for (const nb::handle entry : object) shape.push_back(convert<std::int64_t>(entry));
+  const nb::object entries = checked(PySequence_Tuple(object.ptr()));
+  for (PyObject* entry : items_of(entries)) shape.push_back(convert<AnyInteger>(entry).value);
   return shape;
 }
 
 Axes from_python(As<Axes> /*type*/, nb::handle object, Arguments /*call*/) {
   if (object.is_none()) return all_axes;
   if (PyBool_Check(object.ptr())) refuse("an axis", object);
+  if (PyLong_CheckExact(object.ptr())) return convert<std::int64_t>(object);
   return convert<Shape>(object);
 }
 
-Axis from_python(As<Axis> /*type*/, nb::handle object, Arguments /*call*/) {
-  if (PyBool_Check(object.ptr())) refuse("an axis", object);
+AnyInteger from_python(As<AnyInteger> /*type*/, nb::handle object, Arguments /*call*/) {
+  if (PyBool_Check(object.ptr())) refuse("an integer", object);
   return convert<std::int64_t>(object);
 }
 
@@ -174,11 +176,10 @@ Operand value_for(const Array& target, nb::handle object) {
   const nb::object array = as_array(object, target.dtype(), target.device());
   const Array& source = *Array::from(array);
   Tensor value = source.value();
-  // A root's own write keeps the two apart. Through a view, it would copy the whole root instead;
-  // and two loans may be of the same memory.
-  const bool is_entangled =
-      source.shares_root(target) || (source.is_borrowed() && target.is_borrowed());
-  if (!target.base().is_valid() || !is_entangled) return value;
+  // A root's own write keeps the two apart. Through a view, it would copy the whole root instead.
+  // Shared memory may be lent twice, so any value may be pending on it.
+  if (!target.is_shared() && !(target.base().is_valid() && source.shares_root(target)))
+    return value;
   return unlocked([&] { return copy(std::move(value)); });
 }
 

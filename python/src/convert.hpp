@@ -17,6 +17,11 @@ namespace trine::python {
 /// The arguments of one call, which decide what the lists and huge integers among them become.
 using Arguments = std::span<PyObject* const>;
 
+inline Arguments items_of(nb::handle tuple) {
+  return {PySequence_Fast_ITEMS(tuple.ptr()),
+          static_cast<std::size_t>(PyTuple_GET_SIZE(tuple.ptr()))};
+}
+
 /// Names the type that from_python makes. Each overload throws TypeError for an unfit object.
 template <class T>
 using As = std::type_identity<T>;
@@ -32,7 +37,8 @@ Device from_python(As<Device>, nb::handle object, Arguments call = {});
 Shape from_python(As<Shape>, nb::handle object, Arguments call = {});
 /// As Shape, or None for all.
 Axes from_python(As<Axes>, nb::handle object, Arguments call = {});
-Axis from_python(As<Axis>, nb::handle object, Arguments call = {});
+/// An axis or a count; a bool is neither.
+AnyInteger from_python(As<AnyInteger>, nb::handle object, Arguments call = {});
 /// A Python number, or the value of a 0-d array. An integer past 64 bits counts as a float in a
 /// call that has floats, and otherwise throws ValueError.
 Scalar from_python(As<Scalar>, nb::handle object, Arguments call = {});
@@ -50,7 +56,7 @@ std::optional<T> from_python(As<std::optional<T>>, nb::handle object, Arguments 
 template <class T>
 std::vector<T> from_python(As<std::vector<T>>, nb::handle object, Arguments /*call*/ = {}) {
   const nb::object tuple = checked(PySequence_Tuple(object.ptr()));
-  const Arguments items(PySequence_Fast_ITEMS(tuple.ptr()), nb::len(tuple));
+  const Arguments items = items_of(tuple);
   std::vector<T> values;
   values.reserve(items.size());
   for (PyObject* item : items) values.push_back(from_python(As<T>{}, item, items));

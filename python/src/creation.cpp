@@ -10,6 +10,14 @@ namespace trine::python {
 
 namespace {
 
+nb::object astype_if_other(Arguments call) {
+  const Array* array = Array::from(call[0]);
+  const auto dtype = convert<DType>(call[1]);
+  if (array == nullptr || array->dtype() == dtype) return nb::not_implemented();
+  Tensor x = array->value();
+  return wrap_recorded([&] { return astype(std::move(x), dtype); });
+}
+
 void add_dtype_facts(nb::module_& others) {
   bind_plain(others, "promote_types", promote_types);
   bind_plain(
@@ -57,7 +65,11 @@ void add_creation(Functions& functions) {
       ops, "eye",
       +[](std::int64_t rows, std::int64_t columns, std::int64_t k, MaybeDType dtype,
           MaybeDevice device) { return eye(rows, columns, {k, dtype, device}); });
-  bind_plain(ops, "astype", astype);
+  bind_recorded(ops, "astype", astype);
+  define(ops, "astype_if_other", 2, astype_if_other);
+  define(ops, "itself_if_array", 1, [](Arguments call) {
+    return Array::from(call[0]) != nullptr ? nb::borrow(call[0]) : nb::not_implemented();
+  });
   bind_plain(ops, "to_device", +[](Tensor x, Device device) { return x.to(device); });
   add_dtype_facts(functions.others);
 }

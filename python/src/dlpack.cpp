@@ -34,15 +34,21 @@ nb::object to_capsule(Managed* managed) {
   return checked(capsule);
 }
 
-// (array, the consumer's stream or None, whether versioned, whether the array is a private copy)
+ExportedMemory export_copy(const Array& array, std::optional<CudaStream> stream) {
+  Tensor x = array.value();
+  const Unlocked scope;
+  // It copies, since the array has the same elements.
+  return export_writable(x, stream);
+}
+
+// (array, the consumer's stream or None, whether versioned, whether to export a copy)
 nb::object export_capsule(Arguments call) {
-  Tensor x = convert<Tensor>(call[0]);
+  Array& array = target_of(call[0]);
   std::optional<CudaStream> stream;
   if (call[1] != Py_None) stream = PyLong_AsVoidPtr(call[1]);
   if (PyErr_Occurred() != nullptr) nb::raise_python_error();
   const bool is_copy = convert<bool>(call[3]);
-  ExportedMemory memory =
-      unlocked([&] { return is_copy ? export_writable(x, stream) : export_memory(x, stream); });
+  ExportedMemory memory = is_copy ? export_copy(array, stream) : array.lend(stream);
   if (!convert<bool>(call[2])) return to_capsule(to_legacy_dlpack(std::move(memory)));
   DLManagedTensorVersioned* managed = to_dlpack(std::move(memory));
   if (is_copy) managed->flags |= DLPACK_FLAG_BITMASK_IS_COPIED;
@@ -55,14 +61,11 @@ nb::object from_capsule(PyObject* capsule) {
   const Tensor x = from_dlpack(managed);
   PyCapsule_SetName(capsule, used_name<Managed>);
   ExportedMemory memory = export_memory(x);
-  // As a read-only tensor, so that a write to the array copies first.
-  if (!x.device().is_cpu()) return wrap(from_dlpack(to_dlpack(std::move(memory))));
-  Access access = Access::writable;
+  memory.is_writable = true;
   if constexpr (is_versioned<Managed>) {
-    if ((managed->flags & DLPACK_FLAG_BITMASK_READ_ONLY) != 0) access = Access::read_only;
+    memory.is_writable = (managed->flags & DLPACK_FLAG_BITMASK_READ_ONLY) == 0;
   }
-  const ForeignMemory lent{memory.data.get(), memory.dtype, memory.shape, memory.strides};
-  return wrap_borrowed(lent, to_capsule(to_dlpack(std::move(memory))), access);
+  return wrap_shared(memory);
 }
 
 nb::object import_capsule(Arguments call) {

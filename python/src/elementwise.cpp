@@ -29,6 +29,11 @@ struct Row {
       : name(label), doc(text), arity(3), ternary(function) {}
 };
 
+// copysign gives integers the dtype that NumPy's rint does.
+Tensor round_to_float(Tensor x) {
+  return is_integer(x.dtype()) ? copysign(x, x) : round(std::move(x));
+}
+
 constexpr std::array table{
     Row{"positive", positive, "x itself, as a new array."},
     Row{"negative", negative, "-x."},
@@ -60,7 +65,7 @@ constexpr std::array table{
     Row{"atanh", atanh, "The inverse hyperbolic tangent."},
     Row{"floor", floor, "The largest whole number that is at most x."},
     Row{"ceil", ceil, "The smallest whole number that is at least x."},
-    Row{"rint", round, "The nearest whole number; halves go to the even one."},
+    Row{"rint", round_to_float, "The nearest whole number, as a float; halves go to the even one."},
     Row{"trunc", trunc, "x without its fraction."},
     Row{"isnan", isnan, "Whether x is NaN."},
     Row{"isinf", isinf, "Whether x is infinite."},
@@ -127,8 +132,8 @@ nb::object call_with_options(const Row& row, Arguments given, PyObject* keywords
     if (keywords != nullptr || given.size() != row.arity) {
       return call_with_options(row, given, keywords);
     }
-    if (row.arity == 1) return wrap(compute(row.unary, given));
-    return wrap(row.arity == 2 ? compute(row.binary, given) : compute(row.ternary, given));
+    if (row.arity == 1) return compute(row.unary, given);
+    return row.arity == 2 ? compute(row.binary, given) : compute(row.ternary, given);
   });
 }
 
@@ -157,9 +162,8 @@ void add_elementwise(nb::module_& module) {
   static std::array<PyMethodDef, table.size() + 1> methods{};
   for (std::size_t k = 0; k < table.size(); ++k) {
     (*docs)[k] = docstring(table[k]);
-    methods[k] = {table[k].name,
-                  reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(entries[k])),
-                  METH_FASTCALL | METH_KEYWORDS, (*docs)[k].c_str()};
+    methods[k] = {table[k].name, as_method(entries[k]), METH_FASTCALL | METH_KEYWORDS,
+                  (*docs)[k].c_str()};
   }
   if (PyModule_AddFunctions(module.ptr(), methods.data()) != 0) nb::raise_python_error();
 

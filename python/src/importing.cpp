@@ -178,8 +178,14 @@ nb::object borrow_buffer(Arguments call) {
   const Py_buffer& buffer = buffer_of(call[0]);
   const std::optional<ForeignMemory> memory = memory_of(buffer, convert<DType>(call[1]));
   if (!memory) throw ValueError("asarray: the memory is not aligned, so copy=False is impossible");
-  return wrap_borrowed(*memory, nb::borrow(call[0]),
-                       buffer.readonly != 0 ? Access::read_only : Access::writable);
+  // Whoever it is lent on to may be the last to let go, on any thread.
+  const auto release = [view = Py_NewRef(call[0])](void* /*data*/) {
+    if (Py_IsInitialized() == 0) return;
+    const nb::gil_scoped_acquire scope;
+    Py_DECREF(view);
+  };
+  return wrap_shared({std::shared_ptr<void>(buffer.buf, release), memory->dtype, memory->shape,
+                      memory->strides, Device(), buffer.readonly == 0});
 }
 
 // (contiguous memoryview, dtype, shape, device)

@@ -1,6 +1,8 @@
 // a[key] and a[key] = value.
 #include "trine/indexing.hpp"
 
+#include <algorithm>
+#include <span>
 #include <utility>
 #include <variant>
 
@@ -39,22 +41,30 @@ Index to_index(nb::handle entry, const Array& indexed) {
   return tensor_index(entry, indexed);
 }
 
-struct Key {
-  std::vector<Index> indices;
-  bool has_tensor = false;
-  bool has_ellipsis = false;
-
-  Key(PyObject* key, const Array& indexed) {
-    const Arguments entries = PyTuple_Check(key)
-                                  ? Arguments(PySequence_Fast_ITEMS(key), nb::len(key))
-                                  : Arguments(&key, 1);
-    indices.reserve(entries.size());
-    for (PyObject* entry : entries) {
-      const Index& added = indices.emplace_back(to_index(entry, indexed));
-      has_tensor |= std::holds_alternative<Tensor>(added.value);
-      has_ellipsis |= std::holds_alternative<Ellipsis>(added.value);
-    }
+class Key {
+ public:
+  Key(PyObject* key, const Array& indexed)
+      : first_(PyTuple_Check(key) ? Index(whole) : to_index(key, indexed)), indices_(&first_, 1) {
+    if (!PyTuple_Check(key)) return;
+    list_.reserve(items_of(key).size());
+    for (PyObject* entry : items_of(key)) list_.push_back(to_index(entry, indexed));
+    indices_ = list_;
   }
+  Key(const Key&) = delete;
+  Key& operator=(const Key&) = delete;
+  ~Key() = default;
+
+  std::span<const Index> indices() const { return indices_; }
+  template <class Kind>
+  bool has() const {
+    return std::ranges::any_of(
+        indices_, [](const Index& entry) { return std::holds_alternative<Kind>(entry.value); });
+  }
+
+ private:
+  Index first_;  ///< A key that is not a tuple needs no list.
+  std::vector<Index> list_;
+  std::span<const Index> indices_;
 };
 
 // NumPy's a[i] is a number, which later writes leave alone. A pending copy is one too, and unlike
@@ -65,21 +75,26 @@ Tensor snapshot(Tensor element) {
 }
 
 nb::object get_item(PyObject* self, const Key& key) {
-  if (key.has_tensor) {
+  if (key.has<Tensor>()) {
     Tensor value = Array::from(self)->value();
-    return wrap(unlocked([&] { return index(std::move(value), key.indices); }));
+    return wrap(unlocked([&] { return index(std::move(value), key.indices()); }));
   }
-  const Viewer viewer(self);
-  Tensor part = unlocked([&] { return index(viewer.value(), key.indices); });
-  if (part.ndim() == 0 && !key.has_ellipsis) return wrap(snapshot(std::move(part)));
-  return viewer.wrap(std::move(part));
+  Viewer viewer(self);
+  Tensor part = [&] {
+    const LazilyUnlocked scope;
+    return index(viewer.take_value(), key.indices());
+  }();
+  if (part.ndim() == 0 && !key.has<Ellipsis>()) {
+    return wrap_recorded([&] { return snapshot(std::move(part)); });
+  }
+  return part.size() > 0 ? viewer.wrap_view(std::move(part)) : wrap(std::move(part));
 }
 
 // `a[key] += b` ends by assigning the view that it has just changed to itself.
 bool is_already_there(PyObject* self, const Key& key, PyObject* value) {
   const Array* source = Array::from(value);
   const Array& target = *Array::from(self);
-  if (source == nullptr || key.has_tensor || !source->shares_root(target)) return false;
+  if (source == nullptr || key.has<Tensor>() || !source->shares_root(target)) return false;
   return target.access() == Access::writable &&
          source->is_same_view(*Array::from(get_item(self, key)));
 }
@@ -95,7 +110,7 @@ int assign_subscript(PyObject* self, PyObject* subscripts, PyObject* value) {
     const Key key(subscripts, target);
     if (is_already_there(self, key, value)) return 0;
     Operand operand = value_for(target, value);
-    target.write([&](Tensor& x) { assign(x, key.indices, std::move(operand)); });
+    target.write([&](Tensor& x) { assign(x, key.indices(), std::move(operand)); });
     return 0;
   });
 }

@@ -62,6 +62,10 @@ void Unlocked::relock() noexcept {
   }
 }
 
+void LazilyUnlocked::before_waiting() {
+  if (current != nullptr && !current->unlocked_) current->unlocked_.emplace();
+}
+
 void set_python_error() noexcept {
   try {
     throw;

@@ -3,8 +3,10 @@
 
 #include <nanobind/nanobind.h>
 
+#include <optional>
 #include <string>
 #include <type_traits>
+#include <utility>
 
 namespace trine::python {
 
@@ -23,6 +25,25 @@ class Unlocked {
  private:
   void relock() noexcept;
   PyThreadState* state_;
+};
+
+/// Keeps the GIL, which costs more to trade than an op does to record, until trine starts to
+/// compile, run or wait for recorded work. Code within it must not use Python.
+class LazilyUnlocked {
+ public:
+  LazilyUnlocked() : outer_(std::exchange(current, this)) {}
+  LazilyUnlocked(const LazilyUnlocked&) = delete;
+  LazilyUnlocked& operator=(const LazilyUnlocked&) = delete;
+  ~LazilyUnlocked() { current = outer_; }
+
+  /// For binding::set_wait_callback.
+  static void before_waiting();
+
+ private:
+  static constinit inline thread_local LazilyUnlocked* current = nullptr;
+
+  LazilyUnlocked* outer_;
+  std::optional<Unlocked> unlocked_;
 };
 
 /// What `work` returns, computed without the GIL.
@@ -54,6 +75,12 @@ auto guarded(const Body& body) noexcept {
       return decltype(body()){-1};
     }
   }
+}
+
+/// A function of any of CPython's calling conventions, as a PyMethodDef holds it.
+template <class Function>
+PyCFunction as_method(Function* function) {
+  return reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(function));
 }
 
 /// Takes a new reference from the C API, and throws Python's error if it is null.

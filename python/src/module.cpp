@@ -7,10 +7,12 @@ NB_MODULE(_core, module) {
   // Arrays that other modules' globals hold may outlive this one.
   nb::set_leak_warnings(false);
 
+  trine::binding::set_wait_callback(LazilyUnlocked::before_waiting);
+
   add_errors(module);
   add_devices(module);
-  ArrayClass array = add_array_class(module);
-  add_reading(array);
+  add_array_class(module);
+  add_shortcut_class(module);
   add_elementwise(module);
   add_importing(module);
   add_dlpack(module);

@@ -21,7 +21,7 @@ void add_products(nb::module_& ops) {
   bind_plain(ops, "kron", kron);
   bind_plain(ops, "khatri_rao", khatri_rao);
   bind_plain(ops, "vecdot", vecdot);
-  bind_plain(ops, "tensordot", static_cast<Tensor (*)(Tensor, Tensor, std::int64_t)>(tensordot));
+  bind_plain(ops, "tensordot", static_cast<Tensor (*)(Tensor, Tensor, AnyInteger)>(tensordot));
   bind_plain(ops, "tensordot_over",
              static_cast<Tensor (*)(Tensor, Tensor, const Axes&, const Axes&)>(tensordot));
   bind_plain(
@@ -31,10 +31,10 @@ void add_products(nb::module_& ops) {
 }
 
 void add_activations(nb::module_& ops) {
-  bind_plain(ops, "leaky_relu", leaky_relu);
-  bind_plain(ops, "elu", elu);
-  bind_plain(ops, "softplus", softplus);
-  bind_plain(
+  bind_recorded(ops, "leaky_relu", leaky_relu);
+  bind_recorded(ops, "elu", elu);
+  bind_recorded(ops, "softplus", softplus);
+  bind_recorded(
       ops, "gelu", +[](Tensor x, const std::string& approximate) {
         return gelu(std::move(x),
                     choose<GeluForm>("gelu: approximate", approximate, {"none", "tanh"}));
@@ -45,7 +45,7 @@ void add_calculus(Functions& functions) {
   nb::module_& ops = functions.ops;
   bind_plain(
       ops, "diff",
-      +[](Tensor x, std::int64_t n, Axis axis, MaybeOperand prepend, MaybeOperand append) {
+      +[](Tensor x, AnyInteger n, Axis axis, MaybeOperand prepend, MaybeOperand append) {
         return diff(std::move(x), n, axis, {std::move(prepend), std::move(append)});
       });
   bind_plain(
@@ -85,6 +85,7 @@ void add_numerics(Functions& functions) {
       +[](Operand a, Operand b, double rtol, double atol, bool equal_nan) {
         return allclose(std::move(a), std::move(b), {rtol, atol, equal_nan});
       });
+  bind_recorded(functions.ops, "round", static_cast<Tensor (*)(Tensor, AnyInteger)>(round));
   bind_plain(functions.others, "array_equal", array_equal);
   bind_plain(
       functions.ops, "nan_to_num",

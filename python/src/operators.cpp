@@ -21,7 +21,7 @@ bool is_operand(PyObject* object) {
 
 PyObject* operate(Binary function, PyObject* a, PyObject* b) {
   if (!is_operand(a) || !is_operand(b)) Py_RETURN_NOTIMPLEMENTED;
-  return guarded([&] { return wrap(compute(function, std::array{a, b})); });
+  return guarded([&] { return compute(function, std::array{a, b}); });
 }
 
 PyObject* operate_in_place(Binary function, PyObject* self, PyObject* other) {
@@ -36,7 +36,7 @@ PyObject* operate_in_place(Binary function, PyObject* self, PyObject* other) {
 
 template <Unary Function>
 PyObject* unary(PyObject* self) {
-  return guarded([&] { return wrap(compute(Function, {&self, 1})); });
+  return guarded([&] { return compute(Function, {&self, 1}); });
 }
 
 template <Binary Function>
@@ -57,9 +57,9 @@ PyObject* power_in_place(PyObject* self, PyObject* other, PyObject* /*modulus*/)
 
 PyObject* divide_with_remainder(PyObject* a, PyObject* b) {
   if (!is_operand(a) || !is_operand(b)) Py_RETURN_NOTIMPLEMENTED;
-  return guarded([&] {
-    return to_python(
-        std::vector{compute(floor_divide, std::array{a, b}), compute(remainder, std::array{a, b})});
+  return guarded([&]() -> nb::object {
+    const nb::object quotient = compute(floor_divide, std::array{a, b});
+    return nb::make_tuple(quotient, compute(remainder, std::array{a, b}));
   });
 }
 

@@ -7,9 +7,8 @@
 
 namespace trine::python {
 
-class Array;
-using ArrayClass = nb::class_<Array>;
 using Slots = std::vector<PyType_Slot>;
+using Methods = std::vector<PyMethodDef>;
 
 template <class Function>
 PyType_Slot slot(int id, Function* function) {
@@ -20,14 +19,15 @@ PyType_Slot slot(int id, Function* function) {
 void add_operator_slots(Slots& slots);
 void add_indexing_slots(Slots& slots);
 void add_buffer_slots(Slots& slots);
+void add_reading(Slots& slots, Methods& methods);
 
 void add_errors(nb::module_& module);
 void add_devices(nb::module_& module);
-ArrayClass add_array_class(nb::module_& module);
+void add_array_class(nb::module_& module);
+void add_shortcut_class(nb::module_& module);
 void add_elementwise(nb::module_& module);
 void add_importing(nb::module_& module);
 void add_dlpack(nb::module_& module);
-void add_reading(ArrayClass& array);
 void add_runtime(nb::module_& module);
 void add_files(nb::module_& module);
 void add_random(nb::module_& module);

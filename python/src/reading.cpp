@@ -1,12 +1,9 @@
-// An array's elements as Python numbers, lists, bytes, text and buffers.
-#include <array>
+// An array's elements as Python numbers, lists, bytes and text.
 #include <complex>
-#include <memory>
 #include <utility>
 
 #include "bind.hpp"
 #include "trine/error.hpp"
-#include "trine/views.hpp"
 
 namespace trine::python {
 
@@ -62,120 +59,52 @@ nb::object to_bytes(const Array& self) {
       PyBytes_FromStringAndSize(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes)));
 }
 
-nb::object to_text(const Array& self, int precision, std::int64_t threshold, int edge_items,
-                   int line_width) {
-  const Tensor x = self.value();
-  const PrintOptions options{precision, threshold, edge_items, line_width};
-  return nb::str(unlocked([&] { return to_string(x, options); }).c_str());
-}
-
-bool is_true(const Array& self) {
-  const Tensor x = self.value();
-  return unlocked([&] { return static_cast<bool>(x); });
-}
-
-// What an exported buffer points into. It is a snapshot: a write to the array copies first.
-struct Export {
-  std::shared_ptr<const void> elements;
-  std::vector<Py_ssize_t> shape;
-  std::vector<Py_ssize_t> strides;
-};
-
-template <class T>
-std::shared_ptr<const void> pin(const Tensor& vector) {
-  const auto reader = std::make_shared<Accessor<const T, 1>>(vector.read<T, 1>());
-  return {reader, vector.size() > 0 ? static_cast<const void*>(reader->data()) : reader.get()};
-}
-
-struct BufferFormat {
-  DType dtype;
-  const char* code;
-  std::shared_ptr<const void> (*pin)(const Tensor&);
-};
-template <class T>
-constexpr BufferFormat format(const char* code) {
-  return {dtype_of<T>, code, pin<T>};
-}
-constexpr bool is_long_wide = sizeof(long) == 8;
-constexpr std::array buffer_formats{
-    format<bool>("?"),
-    format<std::int8_t>("b"),
-    format<std::int16_t>("h"),
-    format<std::int32_t>("i"),
-    format<std::int64_t>(is_long_wide ? "l" : "q"),
-    format<std::uint8_t>("B"),
-    format<std::uint16_t>("H"),
-    format<std::uint32_t>("I"),
-    format<std::uint64_t>(is_long_wide ? "L" : "Q"),
-    format<Float16>("e"),
-    format<float>("f"),
-    format<double>("d"),
-    format<std::complex<float>>("Zf"),
-    format<std::complex<double>>("Zd"),
-};
-
-[[noreturn]] void refuse_buffer(const char* reason) {
-  PyErr_SetString(PyExc_BufferError, reason);
-  nb::raise_python_error();
-}
-
-const BufferFormat& format_to_export(const Tensor& x, int flags) {
-  if (!x.device().is_cpu()) refuse_buffer("the array is not on the CPU; use to_device('cpu')");
-  if ((flags & PyBUF_WRITABLE) != 0) refuse_buffer("an array's buffer is a read-only snapshot");
-  if ((flags & PyBUF_F_CONTIGUOUS) == PyBUF_F_CONTIGUOUS && x.ndim() > 1) {
-    refuse_buffer("an array's buffer is in row-major order");
-  }
-  for (const BufferFormat& candidate : buffer_formats) {
-    if (candidate.dtype == x.dtype()) return candidate;
-  }
-  refuse_buffer("the buffer protocol has no code for this dtype");
-}
-
-int get_buffer(PyObject* self, Py_buffer* view, int flags) {
-  view->obj = nullptr;
+// The options are a tuple in the order of PrintOptions.
+PyObject* to_text(PyObject* self, PyObject* settings) {
   return guarded([&] {
+    const nb::handle given(settings);
+    const PrintOptions options{convert<int>(given[0]), convert<std::int64_t>(given[1]),
+                               convert<int>(given[2]), convert<int>(given[3])};
     const Tensor x = Array::from(self)->value();
-    const BufferFormat& kind = format_to_export(x, flags);
-    const auto width = static_cast<Py_ssize_t>(itemsize(x.dtype()));
-    auto exported = std::make_unique<Export>();
-    exported->elements = unlocked([&] { return kind.pin(ravel(contiguous(x))); });
-    exported->shape.assign(x.shape().begin(), x.shape().end());
-    exported->strides.resize(exported->shape.size());
-    PyBuffer_FillContiguousStrides(x.ndim(), exported->shape.data(), exported->strides.data(),
-                                   static_cast<int>(width), 'C');
-    const auto asks = [&](int request) { return (flags & request) == request; };
-    *view = {.buf = const_cast<void*>(exported->elements.get()),
-             .obj = Py_NewRef(self),
-             .len = x.size() * width,
-             .itemsize = width,
-             .readonly = 1,
-             .ndim = asks(PyBUF_ND) ? x.ndim() : 1,
-             .format = asks(PyBUF_FORMAT) ? const_cast<char*>(kind.code) : nullptr,
-             .shape = asks(PyBUF_ND) ? exported->shape.data() : nullptr,
-             .strides = asks(PyBUF_STRIDES) ? exported->strides.data() : nullptr,
-             .suboffsets = nullptr,
-             .internal = exported.release()};
-    return 0;
+    return to_python(unlocked([&] { return to_string(x, options); }));
   });
 }
 
-void release_buffer(PyObject* /*self*/, Py_buffer* view) {
-  delete static_cast<Export*>(view->internal);
+int is_true(PyObject* self) {
+  return guarded([&] {
+    const Tensor x = Array::from(self)->value();
+    return unlocked([&] { return x ? 1 : 0; });
+  });
+}
+
+// Such as float(x), which takes only a 0-d array.
+template <PyObject* (*Convert)(PyObject*)>
+PyObject* to_number(PyObject* self) {
+  return guarded([&] {
+    const Array& array = *Array::from(self);
+    if (!array.shape().empty()) {
+      throw TypeError("only a 0-d array converts to a number, not shape " +
+                      to_string(array.shape()) + "; use item()");
+    }
+    if (Convert == PyNumber_Index && !is_integer(array.dtype())) {
+      throw TypeError("only an integer array converts to an index, not " +
+                      std::string(name(array.dtype())));
+    }
+    return checked(Convert(item(array).ptr()));
+  });
 }
 
 }  // namespace
 
-void add_buffer_slots(Slots& slots) {
-  slots.push_back(slot(Py_bf_getbuffer, get_buffer));
-  slots.push_back(slot(Py_bf_releasebuffer, release_buffer));
-}
-
-void add_reading(ArrayClass& array) {
-  array.def("_item", item)
-      .def("tolist", to_list, "The elements as nested lists of Python numbers.")
-      .def("tobytes", to_bytes, "The elements' bytes in row-major order.")
-      .def("__bool__", is_true)
-      .def("_to_text", to_text);
+void add_reading(Slots& slots, Methods& methods) {
+  slots.insert(slots.end(), {slot(Py_nb_bool, is_true), slot(Py_nb_int, to_number<PyNumber_Long>),
+                             slot(Py_nb_float, to_number<PyNumber_Float>),
+                             slot(Py_nb_index, to_number<PyNumber_Index>)});
+  methods.insert(methods.end(),
+                 {method<item>("_item"),
+                  method<to_list>("tolist", "The elements as nested lists of Python numbers."),
+                  method<to_bytes>("tobytes", "The elements' bytes in row-major order."),
+                  {"_to_text", to_text, METH_O, nullptr}});
 }
 
 }  // namespace trine::python

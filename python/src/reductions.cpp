@@ -34,23 +34,23 @@ Tensor scan(Tensor x, MaybeAxis axis, MaybeDType dtype, bool include_initial) {
 
 void add_reductions(Functions& functions) {
   nb::module_& ops = functions.ops;
-  bind_plain(ops, "sum", accumulate<sum>);
-  bind_plain(ops, "prod", accumulate<prod>);
-  bind_plain(ops, "mean", accumulate<mean>);
-  bind_plain(ops, "logsumexp", accumulate<logsumexp>);
-  bind_plain(ops, "nansum", accumulate<nansum>);
-  bind_plain(ops, "nanmean", accumulate<nanmean>);
-  bind_plain(ops, "max", reduce<max>);
-  bind_plain(ops, "min", reduce<min>);
-  bind_plain(ops, "argmax", reduce<argmax>);
-  bind_plain(ops, "argmin", reduce<argmin>);
-  bind_plain(ops, "any", reduce<any>);
-  bind_plain(ops, "all", reduce<all>);
-  bind_plain(ops, "count_nonzero", reduce<count_nonzero>);
-  bind_plain(ops, "nanmax", reduce<nanmax>);
-  bind_plain(ops, "nanmin", reduce<nanmin>);
-  bind_plain(ops, "var", spread<var>);
-  bind_plain(ops, "std", spread<trine::std>);
+  bind_recorded(ops, "sum", accumulate<sum>);
+  bind_recorded(ops, "prod", accumulate<prod>);
+  bind_recorded(ops, "mean", accumulate<mean>);
+  bind_recorded(ops, "logsumexp", accumulate<logsumexp>);
+  bind_recorded(ops, "nansum", accumulate<nansum>);
+  bind_recorded(ops, "nanmean", accumulate<nanmean>);
+  bind_recorded(ops, "max", reduce<max>);
+  bind_recorded(ops, "min", reduce<min>);
+  bind_recorded(ops, "argmax", reduce<argmax>);
+  bind_recorded(ops, "argmin", reduce<argmin>);
+  bind_recorded(ops, "any", reduce<any>);
+  bind_recorded(ops, "all", reduce<all>);
+  bind_recorded(ops, "count_nonzero", reduce<count_nonzero>);
+  bind_recorded(ops, "nanmax", reduce<nanmax>);
+  bind_recorded(ops, "nanmin", reduce<nanmin>);
+  bind_recorded(ops, "var", spread<var>);
+  bind_recorded(ops, "std", spread<trine::std>);
   bind_plain(ops, "cumulative_sum", scan<cumulative_sum>);
   bind_plain(ops, "cumulative_prod", scan<cumulative_prod>);
 }

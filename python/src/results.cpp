@@ -1,6 +1,6 @@
 #include "results.hpp"
 
-#include <algorithm>
+#include <array>
 #include <string>
 #include <utility>
 
@@ -13,35 +13,50 @@ namespace trine::python {
 
 namespace {
 
-// Recording takes less time than trading the GIL, but may run older ops to keep the graph small.
-bool has_heavy_operand(Arguments call) {
-  return std::ranges::any_of(call, [](PyObject* argument) {
-    const Array* array = Array::from(argument);
-    return array != nullptr && is_heavy(array->device(), array->shape());
-  });
+// Whether converting the object runs no Python and cannot fail. Then it is converted straight into
+// the function's parameter, as moving tensors about costs as much as the rest of the binding.
+bool is_at_hand(PyObject* object) {
+  if (const Array* array = Array::from(object)) return array->at_hand() != nullptr;
+  if (PyFloat_CheckExact(object)) return true;
+  if (!PyLong_CheckExact(object)) return false;
+  int overflow = 0;
+  PyLong_AsLongLongAndOverflow(object, &overflow);
+  return overflow == 0;
+}
+
+Operand operand_at_hand(PyObject* object) {
+  if (const Array* array = Array::from(object)) return *array->at_hand();
+  if (PyFloat_CheckExact(object)) return PyFloat_AS_DOUBLE(object);
+  return PyLong_AsLongLong(object);
+}
+
+template <class Function, std::size_t... Position>
+nb::object compute_operands(Function function, Arguments call,
+                            std::index_sequence<Position...> /*positions*/) {
+  if ((is_at_hand(call[Position]) && ...)) {
+    return wrap_recorded([&] { return function(operand_at_hand(call[Position])...); });
+  }
+  std::array operands{convert<Operand>(call[Position], call)...};
+  return wrap_recorded([&] { return function(std::move(operands[Position])...); });
 }
 
 }  // namespace
 
-Tensor compute(Unary function, Arguments call) {
+nb::object compute(Unary function, Arguments call) {
+  const Array* array = Array::from(call[0]);
+  if (const Tensor* x = array != nullptr ? array->at_hand() : nullptr) {
+    return wrap_recorded([&] { return function(*x); });
+  }
   Tensor x = convert<Tensor>(call[0], call);
-  const Unlocked scope(has_heavy_operand(call));
-  return function(std::move(x));
+  return wrap_recorded([&] { return function(std::move(x)); });
 }
 
-Tensor compute(Binary function, Arguments call) {
-  Operand a = convert<Operand>(call[0], call);
-  Operand b = convert<Operand>(call[1], call);
-  const Unlocked scope(has_heavy_operand(call));
-  return function(std::move(a), std::move(b));
+nb::object compute(Binary function, Arguments call) {
+  return compute_operands(function, call, std::make_index_sequence<2>{});
 }
 
-Tensor compute(Ternary function, Arguments call) {
-  Operand a = convert<Operand>(call[0], call);
-  Operand b = convert<Operand>(call[1], call);
-  Operand c = convert<Operand>(call[2], call);
-  const Unlocked scope(has_heavy_operand(call));
-  return function(std::move(a), std::move(b), std::move(c));
+nb::object compute(Ternary function, Arguments call) {
+  return compute_operands(function, call, std::make_index_sequence<3>{});
 }
 
 Tensor fit(std::string_view function, Tensor result, const Tensor& target) {

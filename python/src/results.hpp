@@ -11,10 +11,10 @@ using Unary = Tensor (*)(Tensor);
 using Binary = Tensor (*)(Operand, Operand);
 using Ternary = Tensor (*)(Operand, Operand, Operand);
 
-/// The function of as many objects as it takes. Keeps the GIL unless some operand is heavy.
-Tensor compute(Unary function, Arguments call);
-Tensor compute(Binary function, Arguments call);
-Tensor compute(Ternary function, Arguments call);
+/// The function of as many objects as it takes. It must only record.
+nb::object compute(Unary function, Arguments call);
+nb::object compute(Binary function, Arguments call);
+nb::object compute(Ternary function, Arguments call);
 
 /// `result` in the shape and dtype of `target`, by NumPy's rules for `out=` and `+=`. Throws
 /// ValueError for a shape or device, and TypeError for a dtype, that does not fit.

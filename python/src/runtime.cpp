@@ -55,6 +55,21 @@ nb::object count_memory(Arguments call) {
                         now.limit ? nb::cast(*now.limit) : nb::none());
 }
 
+nb::object eval_if_arrays(Arguments call) {
+  Tensors tensors;
+  tensors.reserve(call.size());
+  for (PyObject* argument : call) {
+    const Array* array = Array::from(argument);
+    if (array == nullptr) return nb::not_implemented();
+    tensors.push_back(array->value());
+  }
+  {
+    const LazilyUnlocked scope;
+    eval(tensors);
+  }
+  return nb::none();
+}
+
 void limit_memory(Device device, std::optional<std::int64_t> bytes) {
   if (bytes && *bytes < 0) throw ValueError("set_memory_limit: the limit must not be negative");
   set_memory_limit(device, bytes);
@@ -92,7 +107,7 @@ void add_devices(nb::module_& module) {
 void add_runtime(nb::module_& module) {
   module.attr("version") = version();
   module.attr("max_ndim") = max_ndim;
-  bind_plain(module, "eval", +[](const Tensors& tensors) { eval(tensors); });
+  define(module, "eval", any_count, eval_if_arrays);
   bind_plain(module, "explain", +[](const Tensors& tensors) { return explain(tensors); });
   bind_plain(
       module, "synchronize",

@@ -17,7 +17,7 @@ nb::object aliases(Arguments call) {
   const Array* a = Array::from(call[0]);
   const Array* b = Array::from(call[1]);
   if (a == nullptr || b == nullptr) refuse("trine arrays", a == nullptr ? call[0] : call[1]);
-  if (!a->shares_root(*b) && !(a->is_borrowed() && b->is_borrowed())) return nb::bool_(false);
+  if (!a->shares_root(*b) && !(a->is_shared() && b->is_shared())) return nb::bool_(false);
   const Tensor first = a->value();
   const Tensor second = b->value();
   return nb::bool_(unlocked([&] { return shares_memory(first, second); }));

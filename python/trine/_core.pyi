@@ -189,9 +189,7 @@ class Array:
     def _copy(self) -> Array: ...
     def _item(self) -> Any: ...
     def _make_read_only(self) -> None: ...
-    def _to_text(
-        self, precision: int, threshold: int, edgeitems: int, linewidth: int, /
-    ) -> str: ...
+    def _to_text(self, options: tuple[int, ...], /) -> str: ...
 
 @type_check_only
 class _Unary(Protocol):
@@ -343,6 +341,7 @@ class Stream:
     @property
     def draws(self) -> int: ...
 
+Shortcut: Callable[..., Any]
 version: str
 max_ndim: int
 store: Callable[[str, object, Array], Array]
@@ -356,7 +355,7 @@ borrow_buffer: Callable[[memoryview, DType], Array]
 load: Callable[[bytes, Mapping[str, object]], Array]
 load_table: Callable[[bytes, Mapping[str, object]], tuple[Array, list[str], list[str]]]
 save: Callable[[bytes, ArrayLike, Sequence[str], str | None], None]
-eval: Callable[[Sequence[Array]], None]
+eval: Callable[..., None]
 explain: Callable[[Sequence[Array]], str]
 synchronize: Callable[[DeviceLike | None], None]
 stats: Callable[[], dict[str, int]]

@@ -17,6 +17,7 @@ class DeviceType(IntEnum):
     webgpu = 15
 
 
+_CUDA_HOST = 3
 _CUDA_MANAGED = 13
 _LEGACY_DEFAULT_STREAM = 1
 _NO_ORDERING = -1
@@ -51,7 +52,11 @@ def dlpack(
     dl_device: tuple[int, int] | None = None,
     copy: bool | None = None,
 ) -> Any:  # noqa: ANN401
-    """A capsule of a read-only snapshot of the array, or with copy=True of a writable copy."""
+    """A capsule of the array's memory, or with copy=True of a copy.
+
+    Writes pass both ways while the consumer keeps it. Results are lazy, so call eval on them
+    before the consumer writes.
+    """
     kind, index = dl_device or dlpack_device(x)
     if kind not in {DeviceType.cpu, DeviceType.cuda}:
         raise BufferError("only CPU and CUDA memory can be shared; ask for it on the CPU")
@@ -64,21 +69,29 @@ def dlpack(
     return _core.export_capsule(asarray(x, device=device), ordered, is_versioned, is_copy)
 
 
+def _request(x: SupportsDLPack, device: Device | None, copy: bool | None) -> object:
+    """The producer's capsule. Memory that trine cannot address must come through the CPU."""
+    kind, index = x.__dlpack_device__()
+    is_cuda = kind in {DeviceType.cuda, _CUDA_MANAGED}
+    if not is_cuda and kind not in {DeviceType.cpu, _CUDA_HOST}:
+        if device is None:
+            raise BufferError(f"from_dlpack: device type {kind} is not trine's; give device=")
+        return x.__dlpack__(max_version=(1, 1), dl_device=(DeviceType.cpu, 0), copy=copy)
+    stream = _core.cuda_stream(Device(f"cuda:{index}")) if is_cuda else None
+    try:
+        return x.__dlpack__(stream=stream, max_version=(1, 1))
+    except TypeError:  # The producer is older than DLPack 1.0.
+        return x.__dlpack__(stream=stream)
+
+
 def from_dlpack(
     x: SupportsDLPack, /, *, device: DeviceLike | None = None, copy: bool | None = None
 ) -> Array:
     """An array over another library's CPU or CUDA memory, with no copy unless one is asked for.
 
-    Results are lazy, so call eval on them before you change the memory from outside. On the CPU,
-    writes to the array reach that memory; on CUDA they go to a copy.
+    Writes pass both ways. Results are lazy, so call eval on them before the other library writes.
     """
     if isinstance(x, Array):
         return asarray(x[...], device=device, copy=copy)
-    kind, index = x.__dlpack_device__()
-    is_cuda = kind in {DeviceType.cuda, _CUDA_MANAGED}
-    stream = _core.cuda_stream(Device(f"cuda:{index}")) if is_cuda else None
-    try:
-        capsule = x.__dlpack__(stream=stream, max_version=(1, 1))
-    except TypeError:  # The producer is older than DLPack 1.0.
-        capsule = x.__dlpack__(stream=stream)
-    return asarray(_core.import_capsule(capsule), device=device, copy=copy)
+    device = None if device is None else Device(device)
+    return asarray(_core.import_capsule(_request(x, device, copy)), device=device, copy=copy)

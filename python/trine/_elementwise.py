@@ -5,6 +5,7 @@ from typing import Any
 from . import _core
 from ._core import Array, groups, ops
 from ._importing import asarray
+from ._shortcut import shortcut
 from ._typing import ArrayLike, DTypeLike
 
 
@@ -59,15 +60,10 @@ def call_with_options(
 
 def round(x: ArrayLike, /, decimals: int = 0, out: Array | None = None) -> Array:
     """The nearest number with so many decimals; halves go to the even one."""
-    x = asarray(x)
-    is_whole = x.dtype.kind in "biu"
-    if decimals == 0 or (is_whole and decimals > 0):
-        return deliver("round", _core.rint(x), out)
-    scale = 10.0 ** abs(decimals)
-    result = _core.rint(x * scale) / scale if decimals > 0 else _core.rint(x / scale) * scale
-    return deliver("round", ops.astype(result, x.dtype), out)
+    return deliver("round", ops.round(x, decimals), out)
 
 
+@shortcut(ops.clip, "x min max")
 def clip(
     x: ArrayLike,
     /,

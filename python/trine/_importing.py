@@ -7,6 +7,7 @@ from typing import Any
 from . import _core, _dtypes
 from ._core import Array, Device, ops
 from ._dtypes import DType
+from ._shortcut import shortcut
 from ._typing import ArrayLike, DeviceLike, DTypeLike, SupportsBuffer
 
 # The buffer protocol's format codes, by the kind of dtype.
@@ -74,6 +75,7 @@ def _open_buffer(source: Any, copy: bool | None) -> tuple[memoryview, DType] | N
     return view, _buffer_dtype(view)
 
 
+@shortcut(ops.itself_if_array, "obj")
 def asarray(
     obj: ArrayLike,
     /,
@@ -155,6 +157,7 @@ def frombuffer(
     return _core.from_bytes(data[offset:end], dtype, max(count, -1), device)
 
 
+@shortcut(ops.astype_if_other, "x dtype")
 def astype(
     x: ArrayLike, dtype: DTypeLike, /, *, copy: bool = True, device: DeviceLike | None = None
 ) -> Array:

@@ -63,15 +63,8 @@ class _Members:
     # NumPy's operators then leave a mixed operation to trine's.
     __array_priority__ = 100.0
 
-    @property
-    def T(self: Any) -> Array:
-        """A view with the axes reversed."""
-        return ops.permute_dims(self, None)
-
-    @property
-    def mT(self: Any) -> Array:
-        """A view with the last two axes swapped."""
-        return ops.matrix_transpose(self)
+    T = property(_views.permute_dims, doc="A view with the axes reversed.")
+    mT = property(ops.matrix_transpose, doc="A view with the last two axes swapped.")
 
     @property
     def itemsize(self: Any) -> int:
@@ -111,6 +104,8 @@ class _Members:
 
     def reshape(self: Any, *shape: Any, order: str = "C", copy: bool | None = None) -> Array:
         """As trine.reshape; the extents may also be separate arguments."""
+        if order == "C" and copy is None:
+            return ops.reshape(self, shape[0] if len(shape) == 1 else shape)
         return _views.reshape(self, _unpacked(shape), order, copy=copy)
 
     def transpose(self: Any, *axes: Any) -> Array:
@@ -145,19 +140,8 @@ class _Members:
         position = _unpacked(index)
         return (self if isinstance(position, tuple) else self.reshape(-1))[position]._item()
 
-    def __int__(self: Any) -> int:
-        return int(_number(self, "int"))
-
-    def __float__(self: Any) -> float:
-        return float(_number(self, "float"))
-
     def __complex__(self: Any) -> complex:
         return complex(_number(self, "complex"))
-
-    def __index__(self: Any) -> int:
-        if self.dtype.kind not in "iu":
-            raise TypeError(f"only an integer array converts to an index, not {self.dtype}")
-        return int(_number(self, "an index"))
 
     def __round__(self: Any, ndigits: int | None = None) -> Number:
         return round(_number(self, "a number"), ndigits)  # type: ignore[no-any-return]

@@ -25,7 +25,7 @@ def set_printoptions(
 
 
 def to_str(x: Array, /) -> str:
-    return x._to_text(*_options.values())
+    return x._to_text(tuple(_options.values()))
 
 
 def to_repr(x: Array, /) -> str:

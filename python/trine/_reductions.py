@@ -9,6 +9,7 @@ from . import _core
 from ._core import Array, ops
 from ._elementwise import deliver_exactly
 from ._importing import asarray
+from ._shortcut import shortcut
 from ._typing import ArrayLike, Axes, DTypeLike, Number
 
 
@@ -27,6 +28,7 @@ def _joined(
     return combine(result, asarray(initial, result.dtype, device=result.device))
 
 
+@shortcut(ops.sum, "x axis dtype keepdims")
 def sum(
     x: ArrayLike,
     /,
@@ -42,6 +44,7 @@ def sum(
     return deliver_exactly("sum", _joined(_core.add, result, initial), out)
 
 
+@shortcut(ops.prod, "x axis dtype keepdims")
 def prod(
     x: ArrayLike,
     /,
@@ -72,6 +75,7 @@ def _extreme(
     return _joined(combine, result, initial)
 
 
+@shortcut(ops.max, "x axis keepdims")
 def max(
     x: ArrayLike,
     /,
@@ -85,6 +89,7 @@ def max(
     return deliver_exactly("max", _extreme("max", x, axis, keepdims, initial, where), out)
 
 
+@shortcut(ops.min, "x axis keepdims")
 def min(
     x: ArrayLike,
     /,
@@ -98,6 +103,7 @@ def min(
     return deliver_exactly("min", _extreme("min", x, axis, keepdims, initial, where), out)
 
 
+@shortcut(ops.any, "x axis keepdims")
 def any(
     x: ArrayLike,
     /,
@@ -111,6 +117,7 @@ def any(
     return deliver_exactly("any", ops.any(_masked(x, where, False), axis, keepdims), out)
 
 
+@shortcut(ops.all, "x axis keepdims")
 def all(
     x: ArrayLike,
     /,
@@ -124,6 +131,7 @@ def all(
     return deliver_exactly("all", ops.all(_masked(x, where, True), axis, keepdims), out)
 
 
+@shortcut(ops.mean, "x axis dtype keepdims")
 def mean(
     x: ArrayLike,
     /,
@@ -160,6 +168,7 @@ def nanmean(
     return deliver_exactly("nanmean", ops.nanmean(x, axis, dtype, keepdims), out)
 
 
+@shortcut(ops.logsumexp, "x axis dtype keepdims")
 def logsumexp(
     x: ArrayLike,
     /,
@@ -186,6 +195,7 @@ def nanmin(
     return deliver_exactly("nanmin", ops.nanmin(x, axis, keepdims), out)
 
 
+@shortcut(ops.argmax, "x axis keepdims")
 def argmax(
     x: ArrayLike, /, axis: Axes = None, out: Array | None = None, keepdims: bool = False
 ) -> Array:
@@ -193,6 +203,7 @@ def argmax(
     return deliver_exactly("argmax", ops.argmax(x, axis, keepdims), out)
 
 
+@shortcut(ops.argmin, "x axis keepdims")
 def argmin(
     x: ArrayLike, /, axis: Axes = None, out: Array | None = None, keepdims: bool = False
 ) -> Array:
@@ -211,6 +222,7 @@ def _correction(name: str, ddof: float, correction: float) -> float:
     return ddof or correction
 
 
+@shortcut(ops.var, "x axis correction dtype keepdims")
 def var(
     x: ArrayLike,
     /,
@@ -227,6 +239,7 @@ def var(
     return deliver_exactly("var", result, out)
 
 
+@shortcut(ops.std, "x axis correction dtype keepdims")
 def std(
     x: ArrayLike,
     /,

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from . import _core
 from ._core import Array, Device
+from ._shortcut import shortcut
 from ._typing import DeviceLike, DTypeLike
 
 
@@ -29,12 +30,13 @@ def _arrays_in(items: Iterable[object]) -> Iterator[Array]:
             )
 
 
+@shortcut(_core.eval, "arrays")
 def eval(*arrays: object) -> None:
     """Computes the arrays, which may be in lists, tuples and dicts, in shared kernels.
 
     On a GPU this starts the work and does not wait for it.
     """
-    _core.eval(list(_arrays_in(arrays)))
+    _core.eval(*_arrays_in(arrays))
 
 
 def explain(*arrays: object) -> str:
@@ -42,6 +44,7 @@ def explain(*arrays: object) -> str:
     return _core.explain(list(_arrays_in(arrays)))
 
 
+@shortcut(_core.synchronize, "device")
 def synchronize(device: DeviceLike | None = None) -> None:
     """Waits for the work started on a device, or on all, and raises any error that it found."""
     _core.synchronize(device)

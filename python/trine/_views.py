@@ -5,6 +5,7 @@ from functools import reduce
 
 from ._core import Array, groups, ops, others
 from ._importing import asarray
+from ._shortcut import shortcut
 from ._typing import ArrayLike, Axes, ShapeLike
 
 
@@ -12,6 +13,7 @@ class _NewAxisError(ValueError, IndexError):
     """A bad axis is a ValueError elsewhere, but the standard has expand_dims raise IndexError."""
 
 
+@shortcut(ops.reshape, "x shape")
 def reshape(
     x: ArrayLike, /, shape: ShapeLike, order: str = "C", *, copy: bool | None = None
 ) -> Array:
@@ -68,6 +70,7 @@ def atleast_2d(x: ArrayLike, /) -> Array:
     return x if x.ndim >= 2 else x[None]
 
 
+@shortcut(ops.permute_dims, "x axes")
 def permute_dims(x: ArrayLike, /, axes: Axes = None) -> Array:
     """Axis i of the result is axis axes[i] of x. By default the axes are reversed."""
     return ops.permute_dims(x, axes)

@@ -1,9 +1,22 @@
 #include "graph/graph.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <utility>
 
+#include "trine/binding.hpp"
+
 namespace trine::detail {
+
+namespace {
+
+std::atomic<void (*)()> wait_callback{nullptr};
+
+}  // namespace
+
+void Graph::announce_wait() {
+  if (const auto callback = wait_callback.load(std::memory_order_relaxed)) callback();
+}
 
 void Graph::delete_foreign_dead() {
   while (foreign_dead_ != nullptr) delete std::exchange(foreign_dead_, foreign_dead_->next);
@@ -66,3 +79,5 @@ void Graph::store(Node& node, std::shared_ptr<Storage> storage) noexcept {
 }
 
 }  // namespace trine::detail
+
+void trine::binding::set_wait_callback(void (*callback)()) { detail::wait_callback = callback; }

@@ -24,20 +24,22 @@ class Graph {
   Graph(const Graph&) = delete;
   Graph& operator=(const Graph&) = delete;
   ~Graph() {
-    if (is_locked_) unlock();
+    if (is_locked_) release();
   }
 
   void unlock() {
-    is_locked_ = false;
-    the_lock.unlock();
-    if (foreign_dead_ != nullptr) delete_foreign_dead();
+    release();
+    announce_wait();
   }
   /// Does nothing if the lock is held.
   void lock() {
     if (!std::exchange(is_locked_, true)) the_lock.lock();
   }
   /// Releases the lock until some evaluation has made progress.
-  void wait() { the_lock.wait(); }
+  void wait() {
+    announce_wait();
+    the_lock.wait();
+  }
   void announce_progress() { the_lock.notify(); }
 
   /// A stored node with one handle.
@@ -80,6 +82,13 @@ class Graph {
   void accept_orphans() { growth_of_orphans = 0; }
 
  private:
+  void release() {
+    is_locked_ = false;
+    the_lock.unlock();
+    if (foreign_dead_ != nullptr) delete_foreign_dead();
+  }
+  /// Lets a binding release a lock of its own.
+  static void announce_wait();
   static void enter(Node& node, Backend& backend, std::int64_t size) noexcept {
     node.handles.store(1, std::memory_order_relaxed);
     node.sequence = ++last_sequence;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <cstring>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -114,8 +113,8 @@ void end_loan(const Tensor& loan) {
   }
   const std::shared_ptr<Storage> lent = node.storage;
   graph.unlock();
-  std::shared_ptr<Storage> copy = node.backend->allocator().allocate(lent->bytes());
-  std::memcpy(copy->handle(), lent->handle(), lent->bytes());
+  std::shared_ptr<Storage> copy =
+      stored_memory(stored_copy(wrap(*node.backend, {lent, loan.dtype(), node.size, 1})));
   graph.lock();
   wait_until_unpinned(graph, node);
   node.storage = std::move(copy);

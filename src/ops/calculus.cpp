@@ -80,9 +80,9 @@ class Derivative {
 
 }  // namespace
 
-Tensor diff(Tensor x, std::int64_t n, Axis axis, DiffOptions options) {
-  if (n < 0) fail<ValueError>("diff", "the order is negative: ", n);
-  if (n == 0) return x;
+Tensor diff(Tensor x, AnyInteger n, Axis axis, DiffOptions options) {
+  if (n.value < 0) fail<ValueError>("diff", "the order is negative: ", n.value);
+  if (n.value == 0) return x;
   const std::size_t place = checked_axis("diff", axis.value, x.shape().size());
   if (options.prepend || options.append) {
     std::vector<Tensor> parts;
@@ -91,7 +91,7 @@ Tensor diff(Tensor x, std::int64_t n, Axis axis, DiffOptions options) {
     if (options.append) parts.push_back(as_border(*std::move(options.append), x, place));
     x = concat(std::move(parts), place);
   }
-  for (; n > 0 && x.shape()[place] > 0; --n) {
+  for (std::int64_t order = 0; order < n.value && x.shape()[place] > 0; ++order) {
     const auto difference = x.dtype() == bool_ ? not_equal : subtract;
     x = difference(slice_axis(x, place, 1, _), slice_axis(x, place, _, -1));
   }

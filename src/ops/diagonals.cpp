@@ -31,19 +31,23 @@ Tensor clear_where(std::string_view function, Tensor x, Tensor (*op)(Operand, Op
 
 }  // namespace
 
-Tensor tril(Tensor x, std::int64_t k) { return clear_where("tril", std::move(x), operator>, k); }
+Tensor tril(Tensor x, AnyInteger k) {
+  return clear_where("tril", std::move(x), operator>, k.value);
+}
 
-Tensor triu(Tensor x, std::int64_t k) { return clear_where("triu", std::move(x), operator<, k); }
+Tensor triu(Tensor x, AnyInteger k) {
+  return clear_where("triu", std::move(x), operator<, k.value);
+}
 
-Tensor diagonal(Tensor x, std::int64_t offset, Axis axis1, Axis axis2) {
+Tensor diagonal(Tensor x, AnyInteger offset, Axis axis1, Axis axis2) {
   const Layout source = TensorAccess::layout(x);
   if (x.ndim() < 2) fail<ValueError>("diagonal", "shape ", source.shape, " has under 2 axes");
   const AxisSet both = checked_axes("diagonal", {axis1, axis2}, source.shape.size());
   const std::size_t down = checked_axis("diagonal", axis1.value, source.shape.size());
   const std::size_t across = checked_axis("diagonal", axis2.value, source.shape.size());
-  offset = std::clamp(offset, -source.shape[down], source.shape[across]);
-  const std::int64_t row = std::max<std::int64_t>(-offset, 0);
-  const std::int64_t column = std::max<std::int64_t>(offset, 0);
+  const std::int64_t k = std::clamp(offset.value, -source.shape[down], source.shape[across]);
+  const std::int64_t row = std::max<std::int64_t>(-k, 0);
+  const std::int64_t column = std::max<std::int64_t>(k, 0);
   Layout layout{
       {}, {}, source.offset + row * source.strides[down] + column * source.strides[across]};
   for (std::size_t axis = 0; axis < source.shape.size(); ++axis) {
@@ -56,21 +60,22 @@ Tensor diagonal(Tensor x, std::int64_t offset, Axis axis1, Axis axis2) {
   return view(std::move(x), std::move(layout), Coverage::shifted);
 }
 
-Tensor diag(Tensor x, std::int64_t k) {
+Tensor diag(Tensor x, AnyInteger k) {
   if (x.ndim() == 2) return diagonal(std::move(x), k);
   if (x.ndim() != 1)
     fail<ValueError>("diag", "shape ", x.shape(), " is neither a vector nor a matrix");
   return diagflat(std::move(x), k);
 }
 
-Tensor diagflat(Tensor x, std::int64_t k) {
-  if (k < -INT32_MAX || k > INT32_MAX)
-    fail<ValueError>("diagflat", "diagonal ", k, " is too far out");
+Tensor diagflat(Tensor x, AnyInteger k) {
+  if (k.value < -INT32_MAX || k.value > INT32_MAX) {
+    fail<ValueError>("diagflat", "diagonal ", k.value, " is too far out");
+  }
   // On a diagonal above the main one an element's row is its position in x; below, its column is.
-  Tensor line = pad(ravel(std::move(x)), {0, std::abs(k)});
+  Tensor line = pad(ravel(std::move(x)), {0, std::abs(k.value)});
   const Shape shape{line.size(), line.size()};
-  return clear_where(
-      "diagflat", broadcast_to(expand_dims(std::move(line), k >= 0 ? 1 : 0), shape), operator!=, k);
+  line = broadcast_to(expand_dims(std::move(line), k.value >= 0 ? 1 : 0), shape);
+  return clear_where("diagflat", std::move(line), operator!=, k.value);
 }
 
 void fill_diagonal(Tensor& x, Operand value, bool wrap) {

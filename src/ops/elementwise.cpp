@@ -17,6 +17,11 @@ using namespace detail;
 namespace {
 
 Tensor map_one(Op op, Tensor x) {
+  // NumPy's two exceptions to the rules of the op table.
+  if (x.dtype() == bool_ && (op == Op::round || op == Op::angle)) {
+    const DType dtype = op == Op::round ? float16 : native_dtype(x.device(), float64);
+    x = convert(std::move(x), dtype);
+  }
   Operand operand(std::move(x));
   return map(op, {&operand});
 }

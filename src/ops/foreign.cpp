@@ -1,6 +1,7 @@
 #include "ops/foreign.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <mutex>
 #include <utility>
@@ -49,6 +50,7 @@ struct Addresses {
 struct Loans {
   std::mutex mutex;
   std::vector<Addresses> ranges;
+  std::atomic<bool> has_any{false};
 
   // Never destroyed: a Borrow may outlive any static object.
   static Loans& instance() {
@@ -61,13 +63,16 @@ class BorrowedStorage final : public Storage {
  public:
   explicit BorrowedStorage(const Storage& block)
       : Storage(block.handle(), block.bytes(), true), range_(block) {
-    const std::lock_guard lock(Loans::instance().mutex);
-    Loans::instance().ranges.push_back(range_);
+    Loans& loans = Loans::instance();
+    const std::lock_guard lock(loans.mutex);
+    loans.ranges.push_back(range_);
+    loans.has_any = true;
   }
   ~BorrowedStorage() override {
     Loans& loans = Loans::instance();
     const std::lock_guard lock(loans.mutex);
     loans.ranges.erase(std::ranges::find(loans.ranges, range_));
+    loans.has_any = !loans.ranges.empty();
   }
 
  private:
@@ -99,6 +104,12 @@ BufferView detail::foreign_view(std::string_view function, const ForeignMemory& 
   return view;
 }
 
+bool detail::has_loans() { return Loans::instance().has_any; }
+
+bool detail::is_loan(const Storage& block) {
+  return dynamic_cast<const BorrowedStorage*>(&block) != nullptr;
+}
+
 bool detail::overlaps_loan(const Storage& block) {
   const Addresses asked(block);
   const std::lock_guard lock(Loans::instance().mutex);
@@ -116,20 +127,43 @@ SharedStream* detail::shared_stream(std::string_view function, Device device) {
   return shared;
 }
 
-Tensor detail::adopt_on(std::string_view function, Device device, const ForeignMemory& memory,
-                        bool is_writable, std::function<void()> release) {
-  SharedStream* shared = shared_stream(function, device);
+BufferView detail::foreign_view_on(std::string_view function, Device device,
+                                   const ForeignMemory& memory) {
+  const bool is_on_gpu = shared_stream(function, device) != nullptr;
   BufferView view = foreign_view(function, memory);
-  auto* first = static_cast<std::byte*>(view.storage ? view.storage->handle() : nullptr);
+  if (!is_on_gpu || !view.storage) return view;
   // A GPU's kernels count on aligned blocks. A driver's allocations are aligned further still, so
   // the block stays within the one that the memory is in.
-  const std::size_t lead = shared != nullptr ? reinterpret_cast<std::uintptr_t>(first) % 64 : 0;
+  auto* first = static_cast<std::byte*>(view.storage->handle());
+  const std::size_t lead = reinterpret_cast<std::uintptr_t>(first) % 64;
   if (lead % itemsize(memory.dtype) != 0) {
     fail<ValueError>(function, "on ", device, " the pointer must be aligned to whole elements");
   }
   view.offset += static_cast<std::int64_t>(lead / itemsize(memory.dtype));
+  view.storage = std::make_shared<Storage>(first - lead, view.storage->bytes() + lead);
+  return view;
+}
+
+Tensor detail::borrowed_tensor(Device device, BufferView view) {
+  if (view.storage) view.storage = std::make_shared<BorrowedStorage>(*view.storage);
+  return wrap(backend_of(device), std::move(view));
+}
+
+void detail::end_or_revoke_loan(const Tensor& loan) noexcept {
+  if (loan.size() == 0) return;
+  try {
+    end_loan(loan);
+  } catch (...) {
+    revoke_loan(loan);
+  }
+}
+
+Tensor detail::adopt_on(std::string_view function, Device device, const ForeignMemory& memory,
+                        bool is_writable, std::function<void()> release) {
+  BufferView view = foreign_view_on(function, device, memory);
   const auto storage = std::make_shared<AdoptedStorage>(
-      first - lead, view.storage ? view.storage->bytes() + lead : 0, is_writable, shared);
+      view.storage ? view.storage->handle() : nullptr, view.storage ? view.storage->bytes() : 0,
+      is_writable, shared_stream(function, device));
   view.storage = storage;
   Tensor result = wrap(backend_of(device), std::move(view), true);
   storage->take_over(std::move(release));
@@ -140,19 +174,10 @@ Tensor adopt(const ForeignMemory& memory, std::function<void()> release) {
   return adopt_on("adopt", Device(), memory, true, std::move(release));
 }
 
-Borrow::Borrow(const ForeignMemory& memory) {
-  BufferView view = foreign_view("borrow", memory);
-  if (view.storage) view.storage = std::make_shared<BorrowedStorage>(*view.storage);
-  tensor_ = wrap(backend_of(Device()), std::move(view));
-}
+Borrow::Borrow(const ForeignMemory& memory)
+    : tensor_(borrowed_tensor(Device(), foreign_view("borrow", memory))) {}
 
-Borrow::~Borrow() {
-  try {
-    end();
-  } catch (...) {
-    revoke_loan(tensor_);
-  }
-}
+Borrow::~Borrow() { end_or_revoke_loan(tensor_); }
 
 void Borrow::end() {
   if (tensor_.size() > 0) end_loan(tensor_);

@@ -61,8 +61,7 @@ void wait_for_stream(Device device, CudaStream stream) {
 ExportedMemory export_memory(const Tensor& x, std::optional<CudaStream> stream) {
   SharedStream* shared = shared_stream("export_memory", x.device());
   // A loan may end before the export does.
-  const std::shared_ptr<Storage> block = x.size() > 0 ? stored_memory(x) : nullptr;
-  const bool is_lent = block != nullptr && block->borrowed() && overlaps_loan(*block);
+  const bool is_lent = x.size() > 0 && is_loan(*stored_memory(x));
   return expose(is_lent ? stored_copy(x) : x, shared, stream, false);
 }
 

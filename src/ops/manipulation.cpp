@@ -119,7 +119,8 @@ std::vector<Tensor> meshgrid(std::vector<Tensor> tensors, GridIndexing indexing)
   return broadcast_arrays(std::move(tensors));
 }
 
-Tensor one_hot(Tensor indices, std::int64_t classes, std::optional<DType> dtype) {
+Tensor one_hot(Tensor indices, AnyInteger num_classes, std::optional<DType> dtype) {
+  const std::int64_t classes = num_classes.value;
   if (!is_integer(indices.dtype())) {
     fail<TypeError>("one_hot", "indices must be integers, not ", indices.dtype());
   }

@@ -1,4 +1,4 @@
-#include "trine/placement.hpp"
+#include "ops/placement.hpp"
 
 #include <algorithm>
 #include <memory>
@@ -9,23 +9,22 @@
 #include "core/text.hpp"
 #include "graph/ownership.hpp"
 #include "graph/primitives.hpp"
-#include "ops/placement.hpp"
+#include "trine/binding.hpp"
 #include "trine/error.hpp"
 #include "trine/views.hpp"
 
 namespace trine {
 
 using namespace detail;
+using binding::Placement;
 
 namespace {
 
 constexpr std::string_view editing = "edit_strided";
 
-void require_same_form(const Tensor& edited, const Placement& part, const Tensor& x) {
-  if (edited.shape() != part.shape || edited.dtype() != x.dtype() ||
-      edited.device() != x.device()) {
-    fail<ValueError>(editing, "the part must stay ", x.dtype(), " of shape ", part.shape, " on ",
-                     x.device());
+void require_same_form(const Tensor& edited, const Shape& shape, DType dtype, Device device) {
+  if (edited.shape() != shape || edited.dtype() != dtype || edited.device() != device) {
+    fail<ValueError>(editing, "the part must stay ", dtype, " of shape ", shape, " on ", device);
   }
 }
 
@@ -41,7 +40,7 @@ void edit_whole(Tensor& x, const Placement& part, const std::function<void(Tenso
   // x lets go of its memory, or a write would copy it. It keeps its dtype and device.
   x = empty_tensor(0, x.dtype(), x.device());
   const auto put_back = [&] {
-    require_same_form(edited, part, x);
+    require_same_form(edited, part.shape, x.dtype(), x.device());
     x = contiguous(reshape(permute_dims(std::move(edited), order), shape));
   };
   try {
@@ -53,28 +52,26 @@ void edit_whole(Tensor& x, const Placement& part, const std::function<void(Tenso
   put_back();
 }
 
-// `edit` gets a node of its own over x's memory, which it may write in place.
-void edit_in_place(Tensor& x, const Placement& part, const std::function<void(Tensor&)>& edit) {
-  make_writable(x);
-  const BufferView place{stored_memory(x), x.dtype(), part.shape, part.strides,
-                         TensorAccess::offset(x) + part.offset};
+}  // namespace
+
+// `edit` gets a node of its own over the memory, which it may write in place.
+void detail::edit_memory(Device device, const BufferView& place,
+                         const std::function<void(Tensor&)>& edit) {
   // The lease ends with that node, which tells whether anything still reads through it.
   BufferView lent = place;
   lent.storage = {std::make_shared<std::shared_ptr<Storage>>(place.storage), place.storage.get()};
   const std::weak_ptr<Storage> lease = lent.storage;
-  Tensor edited = wrap(backend_of(x.device()), std::move(lent), true);
+  Tensor edited = wrap(backend_of(device), std::move(lent), true);
   edit(edited);
-  require_same_form(edited, part, x);
+  require_same_form(edited, place.shape, place.dtype, device);
   if (is_stored(edited) && stored_memory(edited) == place.storage &&
       TensorAccess::strides(edited) == place.strides &&
       TensorAccess::offset(edited) == place.offset) {
     return;
   }
   if (!lease.expired()) edited = stored_copy(std::move(edited));
-  Primitive(x.device(), part.shape, x.dtype()).add(edited).map_into(Op::cast, place);
+  Primitive(device, place.shape, place.dtype).add(edited).map_into(Op::cast, place);
 }
-
-}  // namespace
 
 std::int64_t detail::checked_view(std::string_view function, const Layout& view,
                                   std::int64_t size) {
@@ -105,7 +102,7 @@ bool detail::shows_whole(const Layout& view, std::int64_t size) {
   return span == size;
 }
 
-std::optional<Placement> locate(const Tensor& view, const Tensor& base) {
+std::optional<Placement> binding::locate(const Tensor& view, const Tensor& base) {
   if (!base.is_contiguous()) {
     fail<ValueError>("locate", "the base must be contiguous, but has strides ", base.strides());
   }
@@ -118,7 +115,8 @@ std::optional<Placement> locate(const Tensor& view, const Tensor& base) {
   return place;
 }
 
-void edit_strided(Tensor& x, const Placement& part, const std::function<void(Tensor&)>& edit) {
+void binding::edit_strided(Tensor& x, const Placement& part,
+                           const std::function<void(Tensor&)>& edit) {
   const Layout layout{part.shape, part.strides, part.offset};
   if (checked_view(editing, layout, x.size()) == 0) {
     Tensor nothing = empty_tensor(part.shape, x.dtype(), x.device());
@@ -133,7 +131,11 @@ void edit_strided(Tensor& x, const Placement& part, const std::function<void(Ten
   if (shows_whole(layout, x.size())) {
     edit_whole(x, part, edit);
   } else {
-    edit_in_place(x, part, edit);
+    make_writable(x);
+    edit_memory(x.device(),
+                {stored_memory(x), x.dtype(), part.shape, part.strides,
+                 TensorAccess::offset(x) + part.offset},
+                edit);
   }
 }
 

@@ -2,9 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string_view>
 
 #include "core/layout.hpp"
+#include "core/storage.hpp"
+#include "trine/tensor.hpp"
 
 namespace trine::detail {
 
@@ -12,5 +15,9 @@ namespace trine::detail {
 std::int64_t checked_view(std::string_view function, const Layout& view, std::int64_t size);
 /// Whether a view shows all of `size` elements, only permuted, reshaped or broadcast.
 bool shows_whole(const Layout& view, std::int64_t size);
+
+/// Calls `edit` with a tensor over memory that no pending node reads, and leaves there whatever it
+/// writes or assigns. Throws ValueError if it changes the shape, dtype or device.
+void edit_memory(Device device, const BufferView& place, const std::function<void(Tensor&)>& edit);
 
 }  // namespace trine::detail

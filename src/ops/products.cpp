@@ -75,7 +75,8 @@ Tensor dot(Tensor a, Tensor b) {
   return contract("dot", std::move(a), std::move(b), -1, b_axis);
 }
 
-Tensor tensordot(Tensor a, Tensor b, std::int64_t count) {
+Tensor tensordot(Tensor a, Tensor b, AnyInteger axes) {
+  const std::int64_t count = axes.value;
   if (count < 0 || count > std::min(a.ndim(), b.ndim())) {
     fail<ValueError>("tensordot", "cannot sum over ", count, " axes of ", a.shape(), " and ",
                      b.shape());

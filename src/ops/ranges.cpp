@@ -154,7 +154,7 @@ Tensor linspace(Scalar start, Scalar stop, AnyInteger num, const LinspaceOptions
   return convert(std::move(values), dtype);
 }
 
-Tensor eye(std::int64_t rows, AnyInteger columns, const EyeOptions& options) {
+Tensor eye(AnyInteger rows, AnyInteger columns, const EyeOptions& options) {
   const Shape shape{rows, columns};
   const Device device = choose_device(options.device);
   const DType dtype = choose_dtype("eye", device, options.dtype, float64);
@@ -162,6 +162,6 @@ Tensor eye(std::int64_t rows, AnyInteger columns, const EyeOptions& options) {
   return convert(iota("eye", {device, shape}, {-1, 1}) == options.k, dtype);
 }
 
-Tensor eye(std::int64_t rows, const EyeOptions& options) { return eye(rows, rows, options); }
+Tensor eye(AnyInteger rows, const EyeOptions& options) { return eye(rows, rows, options); }
 
 }  // namespace trine

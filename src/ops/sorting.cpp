@@ -80,13 +80,13 @@ Tensor argsort(Tensor x, std::optional<Axis> axis, const SortOptions& options) {
   return run_sort("argsort", std::move(x), axis, options, Wanted::positions).indices;
 }
 
-TopK topk(Tensor x, std::int64_t k, Axis axis, const TopKOptions& options) {
+TopK topk(Tensor x, AnyInteger k, Axis axis, const TopKOptions& options) {
   const std::size_t along = checked_axis("topk", axis.value, x.shape().size());
-  if (k < 0 || k > x.shape()[along]) {
-    fail<ValueError>("topk", "k is ", k, ", but axis ", along, " of shape ", x.shape(), " has ",
-                     x.shape()[along], " entries");
+  if (k.value < 0 || k.value > x.shape()[along]) {
+    fail<ValueError>("topk", "k is ", k.value, ", but axis ", along, " of shape ", x.shape(),
+                     " has ", x.shape()[along], " entries");
   }
-  return along_axis(std::move(x), along, k, Wanted::both,
+  return along_axis(std::move(x), along, k.value, Wanted::both,
                     [&](Routines& routines, const BufferView& in, const BufferView& values,
                         const BufferView& positions) {
                       routines.select_top({in, values, positions, options.largest});

@@ -1,4 +1,5 @@
-// Comparing within a tolerance, and working around NaN.
+// Comparing within a tolerance, rounding to decimals, and working around NaN.
+#include <cmath>
 #include <complex>
 #include <limits>
 #include <utility>
@@ -71,6 +72,15 @@ bool array_equal(Tensor a, Tensor b, bool equal_nan) {
   Tensor is_equal = a == b;
   if (equal_nan) is_equal |= isnan(std::move(a)) & isnan(std::move(b));
   return all(std::move(is_equal)).item<bool>();
+}
+
+Tensor round(Tensor x, AnyInteger decimals) {
+  const DType dtype = x.dtype();
+  if (decimals.value == 0 || (decimals.value > 0 && !may_hold_nan(x))) return round(std::move(x));
+  if (is_complex(dtype)) return make_complex(round(real(x), decimals), round(imag(x), decimals));
+  const double scale = std::pow(10.0, std::abs(static_cast<double>(decimals.value)));
+  if (decimals.value > 0) return round(std::move(x) * scale) / scale;
+  return convert(round(std::move(x) / scale) * scale, dtype);
 }
 
 Tensor nan_to_num(Tensor x, const NanToNumOptions& options) {

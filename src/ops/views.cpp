@@ -157,8 +157,8 @@ Tensor broadcast_to(Tensor x, const Shape& shape) {
   return view(std::move(x), std::move(layout), Coverage::whole);
 }
 
-Tensor as_strided(Tensor x, const Shape& shape, const Strides& strides, std::int64_t offset) {
-  Layout layout{shape, strides, offset};  // Copied first: they may be x's own.
+Tensor as_strided(Tensor x, const Shape& shape, const Strides& strides, AnyInteger offset) {
+  Layout layout{shape, strides, offset.value};  // Copied first: they may be x's own.
   checked_view("as_strided", layout, x.size());
   const Coverage coverage = shows_whole(layout, x.size()) ? Coverage::whole : Coverage::shifted;
   x = contiguous(std::move(x));

@@ -15,7 +15,7 @@ HEADERS = Path(__file__).parents[2] / "include" / "trine"
 MANUAL = Path(__file__).parents[2] / "docs" / "python.md"
 # C++ functions that Python spells as an operator, a method or another function.
 SPELLED_OTHERWISE = {
-    *("index", "assign", "locate", "edit_strided", "contiguous", "adopt", "from_bytes"),
+    *("index", "assign", "contiguous", "adopt", "from_bytes"),
     *("name", "parse_dtype", "to_string", "version"),
     *("encode_narrow_float", "decode_narrow_float"),
 }
@@ -81,8 +81,8 @@ def test_the_stub_has_the_right_signatures() -> None:
 
 @pytest.mark.skipif(not HEADERS.is_dir(), reason="the headers are not beside the tests")
 def test_every_cpp_function_is_bound() -> None:
-    # interop.hpp deals in pointers, which reach Python only inside DLPack capsules.
-    paths = [path for path in HEADERS.glob("*.hpp") if path.name != "interop.hpp"]
+    # These deal in pointers, which reach Python only in DLPack capsules, and serve the binding.
+    paths = [path for path in HEADERS.glob("*.hpp") if path.stem not in ("interop", "binding")]
     text = "".join(path.read_text() for path in paths)
     functions = set(re.findall(r"^TRINE_API [^(;]*?(\w+)\(", text, re.MULTILINE))
     assert len(functions) > 200

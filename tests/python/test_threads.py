@@ -3,9 +3,11 @@
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pytest
 import trine as tr
 
 from support import assert_same, counting
@@ -39,13 +41,22 @@ def test_threads_write_through_views_of_one_array(device: str) -> None:
     assert_same(total, np.full(5000, 100, np.int32))
 
 
-def test_evaluating_releases_the_gil() -> None:
+def evaluate_some(x: tr.Array) -> None:
+    tr.eval(tr.sum(x + 1))
+
+
+def record_too_much(x: tr.Array) -> None:
+    for _ in range(1100):
+        x = x + 1
+
+
+@pytest.mark.parametrize("work", [evaluate_some, record_too_much, lambda x: (x + 1)[1:]])
+def test_running_kernels_releases_the_gil(work: Callable[[tr.Array], object]) -> None:
     # With no switch forced, the other thread runs only where this one lets go by itself.
     interval = sys.getswitchinterval()
     sys.setswitchinterval(1000)
     ran, may_run = threading.Event(), threading.Event()
-    x = tr.sin(counting(2**18))
-    pending = [tr.sum(x + k) for k in range(300)]
+    x = counting(2**18)
 
     def run_when_allowed() -> None:
         may_run.wait()
@@ -55,9 +66,12 @@ def test_evaluating_releases_the_gil() -> None:
     try:
         other.start()
         may_run.set()
-        while pending and not ran.is_set():
-            tr.eval(pending[-1])
-            pending.pop()
+        for _ in range(100):
+            tr.sum(tr.exp(x[1:] * 2).T)
+        assert not ran.is_set()
+        for _ in range(1000):
+            if not ran.is_set():
+                work(x)
         assert ran.is_set()
     finally:
         sys.setswitchinterval(interval)

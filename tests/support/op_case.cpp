@@ -125,6 +125,7 @@ struct Judge {
 
 std::optional<Signature> signature_of(const OpCase& op, DType input, bool has_float64) {
   DType operand = operand_dtype(op.takes, input);
+  if (input == bool_) operand = op.bool_becomes.value_or(operand);
   if (operand == float64 && !has_float64) operand = float32;
   const bool defined = is_complex(operand)    ? op.complex != nullptr
                        : is_floating(operand) ? op.real != nullptr

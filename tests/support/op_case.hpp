@@ -51,6 +51,8 @@ struct OpCase {
   bool has_subnormal_steps = false;
   /// A number that the public function takes after its tensor; the references get it as y.
   std::optional<double> parameter{};
+  /// What a bool becomes, where that is an exception to `takes`.
+  std::optional<DType> bool_becomes{};
 };
 
 std::span<const OpCase> op_cases();

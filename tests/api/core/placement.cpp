@@ -1,8 +1,11 @@
 // Reading and writing a view through its placement in a base.
 #include "support/checks.hpp"
+#include "trine/binding.hpp"
 
 namespace trine::test {
 namespace {
+
+using binding::edit_strided, binding::locate, binding::Placement;
 
 TRINE_CORE_SUITE(Placing);
 
