@@ -120,6 +120,18 @@ std::string integer_operation(Opcode opcode, Type type) {
   }
 }
 
+std::string atomic(gpu::Atomic operation, const std::string& word) {
+  static constexpr std::array names{"Add", "Min", "Max", "And", "Or", "Xor", "Exch"};
+  switch (operation) {
+    case gpu::Atomic::add_float:
+      return text_of("__float_as_uint(atomicAdd((f32*)&", word, ", __uint_as_float($1)))");
+    case gpu::Atomic::min_signed: return text_of("u32(atomicMin((i32*)&", word, ", i32($1)))");
+    case gpu::Atomic::max_signed: return text_of("u32(atomicMax((i32*)&", word, ", i32($1)))");
+    default:
+      return text_of("atomic", names.at(static_cast<std::size_t>(operation)), "(&", word, ", $1)");
+  }
+}
+
 class Printer final : public gpu::SourcePrinter {
  public:
   using SourcePrinter::SourcePrinter;
@@ -190,7 +202,6 @@ class Printer final : public gpu::SourcePrinter {
   }
 
   std::string intrinsic(const gpu::External& external) override {
-    static constexpr std::array atomics{"Add", "Min", "Max", "And", "Or", "Xor", "Exch"};
     switch (external.intrinsic) {
       case Intrinsic::argument: return text_of("arguments.words[", external.which, ']');
       case Intrinsic::thread: return "threadIdx.x";
@@ -200,7 +211,7 @@ class Printer final : public gpu::SourcePrinter {
         return external.bytes > 4 ? text_of("$0.", "xyzw"[external.which]) : "$0";
       case Intrinsic::store: return text_of(place(external), " = ", stored(external.bytes), ';');
       case Intrinsic::atomic:
-        return text_of("atomic", atomics.at(external.which), "(&", place(external), ", $1)");
+        return atomic(static_cast<gpu::Atomic>(external.which), place(external));
       case Intrinsic::compare_exchange:
         return text_of("atomicCAS(&", place(external), ", $1, $2) == $1");
       case Intrinsic::shuffle: return "__shfl_sync(0xffffffffu, $0, $1)";
@@ -239,8 +250,11 @@ std::string print(const gpu::KernelProgram& kernel, const gpu::Capabilities& /*c
 }  // namespace
 
 const gpu::Dialect& dialect() {
-  static constexpr gpu::Dialect cuda{
-      .target = {.has = has}, .has_narrow_access = true, .has_pointers = true, .print = print};
+  static constexpr gpu::Dialect cuda{.target = {.has = has},
+                                     .has_narrow_access = true,
+                                     .has_pointers = true,
+                                     .print = print,
+                                     .has_typed_atomics = true};
   return cuda;
 }
 

@@ -10,8 +10,19 @@
 
 namespace trine::detail::gpu {
 
-/// min and max compare as unsigned.
-enum class Atomic : std::uint8_t { add, min, max, bit_and, bit_or, bit_xor, exchange };
+enum class Atomic : std::uint8_t {
+  add,
+  min,  ///< This and max compare as unsigned.
+  max,
+  bit_and,
+  bit_or,
+  bit_xor,
+  exchange,
+  // These need Dialect::has_typed_atomics.
+  add_float,
+  min_signed,
+  max_signed,
+};
 
 /// What an Opcode::external instruction does. Memory holds untyped u32 words, and an index counts
 /// accesses of the instruction's own width. A load or a store adds `which` to it, as an i32.
@@ -83,6 +94,8 @@ struct Dialect {
   bool has_pointers = false;
   /// The source of a Shader, in the form that driver.hpp lays down.
   std::string (*print)(const KernelProgram& kernel, const Capabilities& capabilities) = nullptr;
+  /// Whether an atomic can take its word as a float or a signed integer.
+  bool has_typed_atomics = false;
 };
 
 /// All that a kernel's code may depend on.
