@@ -2,6 +2,7 @@
 #pragma once
 
 #include "trine/creation.hpp"
+#include "trine/custom.hpp"
 #include "trine/device.hpp"
 #include "trine/diagonals.hpp"
 #include "trine/dtype.hpp"

@@ -6,6 +6,7 @@
 
 #include "cuda/nvrtc.hpp"
 #include "cuda/printer.hpp"
+#include "custom/kernel.hpp"
 #include "gpu/gpu_backend.hpp"
 #include "gpu/lowering/job.hpp"
 #include "plan_cases.hpp"
@@ -165,6 +166,29 @@ TEST_F(CudaSource, SortingCompiles) {
                                      backend().allocate(dtype, {2, 5}),
                                      backend().allocate(int64, {2, 5})});
   }
+  expect_all_to_compile();
+}
+
+TEST_F(CudaSource, AUsersKernelCompiles) {
+  Trace trace{Device()};
+  const KernelThread thread = KernelAccess::declare_thread(trace, 64);
+  const Symbol number = trace.number_parameter(float64);
+  for (const DType dtype : {bool_, float16, int32, uint32, float32, complex128}) {
+    const KernelArray in = KernelAccess::declare_array(trace, scalar::Verb::input, dtype, 1);
+    const KernelArray out = KernelAccess::declare_array(trace, scalar::Verb::output, dtype, 1);
+    const KernelArray tile = thread.shared(64, dtype);
+    for_loop(thread.index(), in.size(), 64,
+             [&](Symbol i) { tile.store(i, in[i + in.size() * 2]); });
+    thread.barrier();
+    const Symbol total = thread.exclusive_scan(thread.reduce(tile[0]), false);
+    when(number > 0.5, [&] { out.store(thread.global_index(), total); });
+    if (itemsize(dtype) != 4) continue;
+    for (const KernelArray& array : {out, tile}) {
+      const Symbol old = array.atomic_min(1, array.atomic_max(2, array.atomic_add(0, total)));
+      array.atomic_compare_exchange(3, old, array.atomic_exchange(4, 1));
+    }
+  }
+  compile_user_kernel(dynamic_cast<gpu::GpuBackend&>(backend()), trace.finish("", {}).body, 64);
   expect_all_to_compile();
 }
 
