@@ -28,6 +28,8 @@ dependencies:
   # What NVIDIA's Vulkan driver needs on a bare server, for the bundle
   - libegl
   - xorg-libxext
+  # The examples
+  - libpng
   # Tests and benchmarks
   - gtest=1.17.0=h84d6215_1
   - benchmark=1.9.5=hecca717_0

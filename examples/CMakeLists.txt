@@ -11,3 +11,27 @@ target_link_libraries(softmax PRIVATE trine::trine)
 
 add_executable(correlate correlate/main.cpp correlate/correlation.cpp correlate/input.cpp)
 target_link_libraries(correlate PRIVATE trine::trine)
+
+add_library(example_command_line OBJECT common/command_line.cpp)
+target_link_libraries(example_command_line PUBLIC trine::trine)
+
+add_executable(n_body n_body.cpp)
+target_link_libraries(n_body PRIVATE example_command_line)
+set(simulations n_body)
+
+# Not find_package(PNG), which also wants zlib's headers although nothing here includes them.
+find_path(PNG_PNG_INCLUDE_DIR png.h)
+find_library(PNG_LIBRARY NAMES png16 png)
+if(PNG_PNG_INCLUDE_DIR AND PNG_LIBRARY)
+  add_executable(reaction_diffusion reaction_diffusion.cpp common/picture.cpp)
+  target_include_directories(reaction_diffusion SYSTEM PRIVATE ${PNG_PNG_INCLUDE_DIR})
+  target_link_libraries(reaction_diffusion PRIVATE example_command_line ${PNG_LIBRARY})
+  list(APPEND simulations reaction_diffusion)
+else()
+  message(STATUS "libpng was not found, so the example reaction_diffusion is left out")
+endif()
+
+# tests/python/test_examples.py runs them.
+if(TRINE_BUILD_TESTS AND TARGET trine_python)
+  add_dependencies(trine_python ${simulations})
+endif()

@@ -1,0 +1,42 @@
+// The command line of a simulation: a device name, and options of the form --name=value.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <trine/device.hpp>
+#include <vector>
+
+class CommandLine {
+ public:
+  CommandLine(std::string program, std::string summary);
+
+  // Each of these ties an option to a variable, which holds its default.
+  void add(std::string name, std::string meaning, std::int64_t& value, std::int64_t least,
+           std::int64_t most);
+  void add(std::string name, std::string meaning, double& value, double least, double most);
+  void add(std::string name, std::string meaning, std::string& value);
+
+  /// Reads the arguments and calls `simulate` with the device, or prints the help or an error.
+  /// Returns the exit status: 2 for bad arguments, and 1 if the simulation throws.
+  int run(int argc, const char* const* argv,
+          const std::function<void(trine::Device)>& simulate) const;
+
+ private:
+  struct Option {
+    std::string name;
+    std::string fallback;
+    std::string meaning;
+    std::function<void(std::string_view)> set;
+  };
+
+  template <class Number>
+  void add_number(std::string name, std::string meaning, Number& value, Number least, Number most);
+  trine::Device parse(const std::vector<std::string_view>& arguments) const;
+  void print_help() const;
+
+  std::string program_;
+  std::string summary_;
+  std::vector<Option> options_;
+};

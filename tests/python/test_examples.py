@@ -1,0 +1,109 @@
+"""The simulations of examples/ give what NumPy does in float64."""
+
+import re
+import struct
+import subprocess
+import zlib
+from pathlib import Path
+
+import numpy as np
+import pytest
+import trine as tr
+from trine import _core
+
+# The build folder, or the bundle.
+TOP = Path(_core.__file__).parents[2]
+
+
+def run(program: str, *arguments: object) -> subprocess.CompletedProcess[str]:
+    paths = [path for path in (TOP / "examples" / program, TOP / "bin" / program) if path.exists()]
+    if not paths:
+        pytest.skip(f"the example {program} was not built beside the package")
+    command = [paths[0], *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=300, check=False)
+
+
+def read_levels(path: Path) -> np.ndarray:
+    """The pixels of an 8-bit PNG with a palette, whose rows are not filtered."""
+    data, chunks, at = path.read_bytes(), dict[bytes, bytes](), 8
+    assert data.startswith(b"\x89PNG\r\n\x1a\n")
+    while at < len(data):
+        length, kind = struct.unpack_from(">I4s", data, at)
+        chunks[kind] = chunks.get(kind, b"") + data[at + 8 : at + 8 + length]
+        at += length + 12
+    width, height, depth, colour_type = struct.unpack_from(">IIBB", chunks[b"IHDR"])
+    assert (depth, colour_type, len(chunks[b"PLTE"])) == (8, 3, 768)
+    rows = np.frombuffer(zlib.decompress(chunks[b"IDAT"]), "uint8").reshape(height, 1 + width)
+    assert not rows[:, 0].any()
+    return rows[:, 1:]
+
+
+def test_reaction_diffusion(device: str, tmp_path: Path) -> None:
+    path = tmp_path / "out.png"
+    done = run("reaction_diffusion", device, "--size=27", "--steps", 300, f"--output={path}")
+    assert done.returncode == 0 and "step 300 of 300" in done.stderr
+
+    squares = np.array(tr.Generator(0).random((4, 4), dtype="float32", device="cpu")) < 0.01
+    squares[2, 2] = True
+    seeds = np.kron(squares, np.ones((8, 8)))[:27, :27]
+    u, v = 1 - 0.5 * seeds, 0.25 * seeds
+    for _ in range(300):
+        spread = [sum(np.roll(x, k, a) - x for k in (1, -1) for a in (0, 1)) for x in (u, v)]
+        u, v = (
+            u + 0.16 * spread[0] - u * v * v + 0.037 * (1 - u),
+            v + 0.08 * spread[1] + u * v * v - 0.097 * v,
+        )
+    assert v.max() > 0.2
+    assert np.abs(read_levels(path) - 255 * np.clip(v / 0.4, 0, 1)).max() < 0.6
+
+
+def test_n_body(device: str) -> None:
+    done = run("n_body", device, "--bodies=50", "--steps=20", "--dt=0.05", "--seed=3")
+    assert done.returncode == 0
+
+    random = tr.Generator(3)
+    mass = np.array(random.uniform(0.5, 1.5, 50, dtype="float32", device="cpu"), "float64") / 50
+    position, velocity = (
+        np.array(random.normal(0, scale, (50, 3), dtype="float32", device="cpu"), "float64")
+        for scale in (1, 0.25)
+    )
+
+    def distances() -> np.ndarray:
+        return np.sqrt(((position - position[:, None]) ** 2).sum(-1) + 0.01)
+
+    energies = []
+    for _ in range(21):
+        potential = -np.triu(np.outer(mass, mass) / distances(), 1).sum()
+        energies.append((mass @ (velocity**2).sum(-1) / 2, potential))
+        position += 0.025 * velocity
+        pulls = mass / distances() ** 3
+        velocity += 0.05 * np.einsum("ij,ijk->ik", pulls, position - position[:, None])
+        position += 0.025 * velocity
+    table = np.loadtxt(done.stdout.splitlines()[2:-1])
+    np.testing.assert_allclose(table[:, 1:3], energies[::2], atol=2e-6)
+    totals = np.sum(energies[::2], axis=1)
+    (drift,) = re.findall(r"drifted by at most (\S+)", done.stdout)
+    assert float(drift) == pytest.approx(np.abs(totals / totals[0] - 1).max(), rel=0.06, abs=2e-6)
+
+
+@pytest.mark.parametrize("program", ["n_body", "reaction_diffusion"])
+def test_help_and_bad_arguments(program: str) -> None:
+    shown = run(program, "--help")
+    assert shown.returncode == 0 and "--steps=" in shown.stdout
+    for arguments, status, message in [
+        (["--speed=1"], 2, "no option --speed"),
+        (["--steps"], 2, "--steps needs a value"),
+        (["--steps=-1"], 2, "--steps must be a whole number from 0"),
+        (["--steps=1.5"], 2, "not '1.5'"),
+        (["abacus"], 2, "abacus"),
+        (["cpu", "cpu"], 2, "second device"),
+        (["cpu:7"], None, "cpu:7"),
+    ]:
+        done = run(program, *arguments)
+        assert done.returncode in ((status,) if status else (1, 2)) and message in done.stderr
+
+
+def test_an_output_that_cannot_be_written_is_refused_at_once(tmp_path: Path) -> None:
+    for path in (tmp_path, tmp_path / "missing" / "out.png"):
+        done = run("reaction_diffusion", "cpu", "--steps=1000000000", f"--output={path}")
+        assert done.returncode == 1 and f"cannot write {path}" in done.stderr
