@@ -14,7 +14,8 @@ set_target_properties(trine_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_D
 # These only pass arguments on. Optimising them further takes long and gains nothing.
 set_source_files_properties(
   src/arrangements.cpp src/creation.cpp src/files.cpp src/numerics.cpp src/random.cpp
-  src/reductions.cpp src/runtime.cpp src/searching.cpp src/views.cpp PROPERTIES COMPILE_OPTIONS -O1)
+  src/reductions.cpp src/runtime.cpp src/searching.cpp src/symbols.cpp src/views.cpp
+  PROPERTIES COMPILE_OPTIONS -O1)
 if(TRINE_PRECOMPILE)
   # Parsing these is two thirds of the time that a source takes.
   target_precompile_headers(trine_python PRIVATE <nanobind/nanobind.h> <algorithm> <atomic> <complex>

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "symbols.hpp"
 #include "trine/error.hpp"
 
 namespace trine::python {
@@ -23,6 +24,7 @@ PyObject* call_definition(PyObject* capsule, PyObject* const* given, Py_ssize_t 
       throw TypeError(std::string(definition.method.ml_name) + ": takes " +
                       std::to_string(definition.count) + " arguments");
     }
+    if (has_symbol(call)) return call_on_symbols(definition.method.ml_name, call);
     return definition.body(call);
   });
 }

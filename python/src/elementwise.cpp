@@ -7,6 +7,8 @@
 
 #include "bind.hpp"
 #include "results.hpp"
+#include "symbols.hpp"
+#include "trine/error.hpp"
 #include "trine/selection.hpp"
 
 namespace trine::python {
@@ -116,6 +118,10 @@ constexpr std::array table{
 
 // Leaves `out`, `where`, `dtype` and a wrong number of arguments to Python.
 nb::object call_with_options(const Row& row, Arguments given, PyObject* keywords) {
+  if (has_symbol(given)) {
+    throw TypeError(std::string(row.name) + ": for symbols it takes " + std::to_string(row.arity) +
+                    " operands and no keywords");
+  }
   nb::list arguments;
   for (PyObject* argument : given) arguments.append(nb::handle(argument));
   nb::dict options;
@@ -132,6 +138,7 @@ nb::object call_with_options(const Row& row, Arguments given, PyObject* keywords
     if (keywords != nullptr || given.size() != row.arity) {
       return call_with_options(row, given, keywords);
     }
+    if (has_symbol(given)) return call_on_symbols(row.name, given);
     if (row.arity == 1) return compute(row.unary, given);
     return row.arity == 2 ? compute(row.binary, given) : compute(row.ternary, given);
   });

@@ -108,6 +108,7 @@ from ._creation import (
     zeros,
     zeros_like,
 )
+from ._custom import KernelArray, KernelOutput, KernelThread, elementwise, gpu_kernel
 from ._dlpack import from_dlpack
 from ._dtypes import (
     DType,
@@ -237,6 +238,7 @@ from ._sorting import (
     unique_inverse,
     unique_values,
 )
+from ._symbols import Symbol, Variable, bitcast, for_loop, when, while_loop
 from ._views import (
     array_split,
     as_strided,
@@ -300,6 +302,11 @@ __all__ = [
     "DeviceError",
     "FormatError",
     "Generator",
+    "KernelArray",
+    "KernelOutput",
+    "KernelThread",
+    "Symbol",
+    "Variable",
     "__array_namespace_info__",
     "abs",
     "absolute",
@@ -342,6 +349,7 @@ __all__ = [
     "best_device",
     "bfloat16",
     "bincount",
+    "bitcast",
     "bitwise_and",
     "bitwise_invert",
     "bitwise_left_shift",
@@ -385,6 +393,7 @@ __all__ = [
     "dtype",
     "e",
     "einsum",
+    "elementwise",
     "elu",
     "embedding",
     "empty",
@@ -409,6 +418,7 @@ __all__ = [
     "floor",
     "floor_divide",
     "fma",
+    "for_loop",
     "from_dlpack",
     "frombuffer",
     "full",
@@ -417,6 +427,7 @@ __all__ = [
     "gather_nd",
     "gelu",
     "get_printoptions",
+    "gpu_kernel",
     "gradient",
     "greater",
     "greater_equal",
@@ -577,7 +588,9 @@ __all__ = [
     "vecdot",
     "vendor_routines_enabled",
     "vstack",
+    "when",
     "where",
+    "while_loop",
     "zeros",
     "zeros_like",
 ]  # fmt: skip

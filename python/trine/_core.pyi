@@ -332,6 +332,7 @@ ops: _Functions[Array]
 draws: _Functions[Array]
 groups: _Functions[tuple[Array, ...]]
 others: _Functions[Any]
+symbols: Any
 
 @final
 class Stream:

@@ -45,6 +45,8 @@ class SymbolCall {
 #define TRINE_CUSTOM(...)
 #include "scalar/op_table.inc"
       return compared(op, x[0], x[1]);
+      case Op::round:
+      case Op::angle: return rounded_or_angle(op, x[0]);
       case Op::where: return chosen(x[0], x[1], x[2]);
       case Op::pow: return power(x[0], x[1]);
       case Op::leaky_relu:
@@ -62,6 +64,13 @@ class SymbolCall {
       statement.operands.push_back(trace_.as(function_, each, dtype));
     }
     return trace_.add(std::move(statement), result_dtype(op, dtype));
+  }
+
+  // For a bool, these are NumPy's two exceptions to the rules of the op table.
+  Symbol rounded_or_angle(Op op, const Symbol& x) {
+    const DType for_bool = op == Op::round ? float16 : native_dtype(trace_.device(), float64);
+    return record(op, x.dtype() == bool_ ? for_bool : trace_.operand_dtype(function_, op, {&x, 1}),
+                  {&x, 1});
   }
 
   Symbol chosen(const Symbol& condition, const Symbol& a, const Symbol& b) {
