@@ -22,7 +22,12 @@ HOST_LIBRARY = re.compile(r"(ld-linux.*|lib(c|m|mvec|dl|rt|pthread|util))\.so")
 OPENED_LIBRARIES = ["libwgpu_native.so", "libvulkan.so.1"]
 # NVIDIA's Vulkan driver needs these even with no display, and servers often lack them.
 GRAPHICS_LIBRARIES = ["libEGL.so.1", "libX11.so.6", "libXext.so.6"]
-OTHER_PROGRAMS = {"trine_bench": "bench", "correlate": "examples"}
+OTHER_PROGRAMS = {
+    "trine_bench": "bench",
+    "correlate": "examples",
+    "n_body": "examples",
+    "reaction_diffusion": "examples",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
