@@ -18,7 +18,8 @@ using scalar::Type;
 
 double cycles_of(const Instruction& instruction) {
   const auto width = static_cast<double>(width_of(instruction.type));
-  if (instruction.action == Action::gather) return 3;
+  if (instruction.action == Action::gather) return 1;
+  if (instruction.action != Action::compute) return 0;
   if (instruction.opcode >= Opcode::exp) return 0.3 * width;
   if (instruction.opcode == Opcode::divide || instruction.opcode == Opcode::sqrt)
     return 0.12 * width;
@@ -49,33 +50,36 @@ Loop loop_of(const Node& node) {
 
 class Assembler {
  public:
-  Assembler(const Source& source, const Simplified& simplified)
-      : source_(source),
-        nodes_(simplified.nodes),
-        results_(simplified.results),
-        values_(nodes_.size()) {}
+  explicit Assembler(std::vector<Node> nodes) : nodes_(std::move(nodes)), values_(nodes_.size()) {}
 
   Code run() && {
+    find_segments();
     find_last_uses();
     assign_fixed_registers();
+    code_.segments.emplace_back();
     for (Id id = 0; id < nodes_.size(); ++id) {
       if (nodes_[id].uses > 0 && !values_[id].is_fixed) translate(id);
       for (const Id dying : dying_[id]) {
-        if (!values_[dying].is_fixed) free_.push_back(values_[dying].location);
+        if (values_[dying].is_passing()) free_.push_back(values_[dying].location);
       }
     }
-    for (const Id result : results_) code_.results.push_back(values_[result].location);
+    code_.segments.back().end = here();
+    for (const auto& [name, width] : widths_) code_.footprint += width;
     code_.any_true = find_any_true();
     return std::move(code_);
   }
 
  private:
   struct ValueInfo {
-    bool is_seen = false;
-    bool feeds_only_loops = true;
+    std::size_t segment = 0;
+    Id last_use = no_id;
+    bool is_repeated = false;
     bool is_fixed = false;
+    bool is_lasting = false;  // A later segment reads it, perhaps often, so it shares no register.
     Register location = 0;
     std::size_t position = 0;  // In the code.
+
+    bool is_passing() const { return !is_fixed && !is_lasting; }
   };
 
   struct Block {
@@ -84,9 +88,14 @@ class Assembler {
     std::vector<Register> exits{};
   };
 
-  bool is_external(Id id, Action action) const {
-    return nodes_[id].opcode == Opcode::external &&
-           source_.externals[nodes_[id].immediate].action == action;
+  Register here() const { return static_cast<Register>(code_.instructions.size()); }
+  Cadence cadence(Id id) const { return cadence_of(values_[id].segment); }
+
+  void find_segments() {
+    for (Id id = 1; id < nodes_.size(); ++id) {
+      const bool is_next = nodes_[id - 1].action == Action::end_segment;
+      values_[id].segment = values_[id - 1].segment + (is_next ? 1 : 0);
+    }
   }
 
   // A value that a loop reads from outside must last until the loop ends.
@@ -100,15 +109,17 @@ class Assembler {
       beginnings[id] = open.back();
       open.pop_back();
     }
-    dying_.resize(size + 1);
+    dying_.resize(size);
     const auto use = [&](Id used, Id user) {
-      if (user == size || !nodes_[user].is_pure()) values_[used].feeds_only_loops = false;
-      if (std::exchange(values_[used].is_seen, true)) return;
+      ValueInfo& value = values_[used];
+      value.is_lasting |= value.segment != values_[user].segment;
+      value.is_repeated |= nodes_[user].action == Action::repeat;
+      if (value.last_use != no_id) return;
       const auto outermost =
           std::ranges::find_if(open, [&](Id end) { return beginnings[end] > used; });
-      dying_[outermost != open.end() ? *outermost : user].push_back(used);
+      value.last_use = outermost != open.end() ? *outermost : user;
+      dying_[value.last_use].push_back(used);
     };
-    for (const Id result : results_) use(result, size);
     for (Id id = size; id-- > 0;) {
       if (nodes_[id].opcode == Opcode::end_loop) open.push_back(id);
       if (nodes_[id].opcode == Opcode::begin_loop) open.pop_back();
@@ -131,39 +142,42 @@ class Assembler {
       code_.literals.push_back(make_literal(nodes_[id]));
     }
     for (Id id = 0; id < nodes_.size(); ++id) {
-      if (!is_external(id, Action::constant)) continue;
+      if (nodes_[id].action != Action::constant) continue;
       fix(id);
       code_.constants.push_back(select(id));
       code_.constants.back().result = values_[id].location;
     }
     for (Id id = 0; id < nodes_.size(); ++id) {
-      if (!is_external(id, Action::input)) continue;
+      if (nodes_[id].action != Action::input) continue;
       fix(id);
       ++code_.inputs;
     }
+    for (Id id = 0; id < nodes_.size(); ++id) {
+      ValueInfo& value = values_[id];
+      if (!value.is_fixed && value.is_lasting && cadence(id) == Cadence::tile)
+        value.location = next++;
+    }
+    code_.temporaries = code_.kept = next - code_.first_temporary();
   }
 
   // The instruction with all but its result.
   Instruction select(Id id) {
     const Node& node = nodes_[id];
-    Instruction instruction{.opcode = node.opcode,
-                            .type = node.type == Type::none ? node.operand_type : node.type,
-                            .feeds_only_loops = values_[id].feeds_only_loops,
+    const Type type = node.type == Type::none ? node.operand_type : node.type;
+    Instruction instruction{.action = node.action,
+                            .opcode = node.opcode,
+                            .type = type,
+                            .width = static_cast<std::uint8_t>(width_of(type)),
+                            .operand_width = static_cast<std::uint8_t>(width_of(node.operand_type)),
+                            .access = node.access,
                             .loop = loop_of(node)};
-    for (std::size_t i = 0; i < node.operands.size() && node.operands[i] != no_id; ++i) {
+    for (std::size_t i = 0; i < node.operands.size() && node.operands[i] != no_id; ++i)
       instruction.operands[i] = values_[node.operands[i]].location;
-      instruction.widths[i] = static_cast<std::uint8_t>(width_of(nodes_[node.operands[i]].type));
-    }
-    if (node.opcode == Opcode::external) {
-      const Source::External& external = source_.externals[node.immediate];
-      instruction.action = external.action;
-      instruction.access = external.access;
-      instruction.transfers = &find_transfers(external.access.format);
-      if (external.action == Action::store && external.access.parts == 2) {
-        instruction.loop = find_compound(Compound::interleave, instruction.type);
-      }
-    }
-    code_.width = std::max(code_.width, width_of(instruction.type));
+    if (node.opcode == Opcode::external)
+      instruction.transfers = &find_transfers(node.access.format);
+    if (node.action == Action::store && node.access.parts == 2)
+      instruction.loop = find_compound(Compound::interleave, type);
+    code_.width = std::max(code_.width, width_of(type));
     return instruction;
   }
 
@@ -171,8 +185,18 @@ class Assembler {
     const Node& node = nodes_[id];
     if (node.is_control()) {
       translate_control(node);
-      return;
+    } else if (node.action == Action::result) {
+      code_.results.push_back(values_[node.operands[0]].location);
+    } else if (node.action == Action::end_segment) {
+      code_.segments.back().end = here();
+      code_.segments.push_back({.begin = here(), .earlier_loops = code_.loops});
+    } else {
+      translate_instruction(id);
     }
+  }
+
+  void translate_instruction(Id id) {
+    const Node& node = nodes_[id];
     Instruction instruction = select(id);
     if (node.opcode == Opcode::fault) {
       instruction.action = Action::fault;
@@ -185,11 +209,33 @@ class Assembler {
     } else {
       instruction.result = values_[id].location = take_register(id);
     }
-    values_[id].position = code_.instructions.size();
-    if (node.compound != nullptr) code_.formulas.emplace(values_[id].position, node.formula);
-    code_.loops += instruction.action == Action::compute ? 1 : 0;
-    code_.cycles += cycles_of(instruction);
+    values_[id].position = here();
+    if (node.compound != nullptr) code_.formulas.emplace(here(), node.formula);
+    if (node.opcode == Opcode::external) note_traffic(id);
+    if (cadence(id) != Cadence::block) note_costs(id, instruction);
     code_.instructions.push_back(instruction);
+  }
+
+  void note_traffic(Id id) {
+    const Node& node = nodes_[id];
+    // The register that repeats a value may point to it, and so reads it at unknown times.
+    Traffic traffic{node.action, node.access, cadence(id) == Cadence::block, id,
+                    values_[id].is_repeated ? no_id : values_[id].last_use};
+    if (node.action == Action::store) {
+      traffic.begins = node.operands[0];
+      traffic.ends = id;
+      code_.stores.push_back(traffic);
+    }
+    code_.traffic.push_back(traffic);
+  }
+
+  void note_costs(Id id, const Instruction& instruction) {
+    if (instruction.action == Action::compute && cadence(id) == Cadence::tile) ++code_.loops;
+    code_.cycles += cycles_of(instruction);
+    code_.cycles_per_tile += 15;
+    if (nodes_[id].type == Type::none) return;
+    std::int64_t& width = widths_[instruction.result];
+    width = std::max<std::int64_t>(width, instruction.width);
   }
 
   void offer_destination(Id stored, const Access& access) {
@@ -200,13 +246,12 @@ class Assembler {
   }
 
   void translate_control(const Node& node) {
-    const auto here = static_cast<Register>(code_.instructions.size());
     if (node.opens_block())
-      blocks_.push_back({.start = here, .is_loop = node.opcode == Opcode::begin_loop});
+      blocks_.push_back({.start = here(), .is_loop = node.opcode == Opcode::begin_loop});
     if (node.opcode == Opcode::begin_if || node.opcode == Opcode::break_unless) {
       auto block = blocks_.rbegin();
       while (node.opcode == Opcode::break_unless && !block->is_loop) ++block;
-      block->exits.push_back(here);
+      block->exits.push_back(here());
       code_.instructions.push_back(
           {.action = Action::jump_unless, .operands = {values_[node.operands[0]].location}});
     }
@@ -214,16 +259,17 @@ class Assembler {
       code_.instructions.push_back({.action = Action::jump, .result = blocks_.back().start});
     }
     if (!node.closes_block()) return;
-    for (const Register exit : blocks_.back().exits) {
-      code_.instructions[exit].result = static_cast<Register>(code_.instructions.size());
-    }
+    for (const Register exit : blocks_.back().exits) code_.instructions[exit].result = here();
     blocks_.pop_back();
   }
 
   // The most recently used register is the likeliest to be in the cache.
   Register take_register(Id id) {
+    if (values_[id].location != 0) return values_[id].location;
+    if (values_[id].is_lasting) return code_.first_temporary() + code_.temporaries++;
     const auto reusable = std::ranges::find_if(dying_[id], [&](Id dying) {
-      return !values_[dying].is_fixed && width_of(nodes_[dying].type) == width_of(nodes_[id].type);
+      return values_[dying].is_passing() &&
+             width_of(nodes_[dying].type) == width_of(nodes_[id].type);
     });
     if (nodes_[id].is_pure() && reusable != dying_[id].end()) {
       const Register location = values_[*reusable].location;
@@ -236,18 +282,17 @@ class Assembler {
     return location;
   }
 
-  const Source& source_;
-  const std::vector<Node>& nodes_;
-  const std::vector<Id>& results_;
+  std::vector<Node> nodes_;
   std::vector<ValueInfo> values_;
   std::vector<std::vector<Id>> dying_;  // The values that each instruction is the last to need.
   std::vector<Register> free_;
   std::vector<Block> blocks_;
+  std::map<Register, std::int64_t> widths_;  // Of the widest element step that each register holds.
   Code code_;
 };
 
 }  // namespace
 
-Code assemble(const Source& source) { return Assembler(source, simplify(source)).run(); }
+Code assemble(const Source& source) { return Assembler(simplify(source)).run(); }
 
 }  // namespace trine::detail::cpu

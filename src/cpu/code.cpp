@@ -28,6 +28,7 @@ std::string describe(const Instruction& instruction, std::string_view formula) {
     case Action::load: return text_of(result, "load ", array);
     case Action::number: return text_of(result, "number ", array);
     case Action::gather: return text_of(result, "gather ", array, " at ", operands);
+    case Action::repeat: return text_of(result, "repeat ", operands);
     case Action::store: return text_of("store ", operands, " to array ", instruction.access.slot);
     case Action::fault: return text_of("fault if ", operands);
     case Action::jump: return text_of("go to ", instruction.result);
@@ -37,6 +38,14 @@ std::string describe(const Instruction& instruction, std::string_view formula) {
   }
   if (!formula.empty()) return text_of(result, formula, " of ", operands);
   return text_of(result, name(instruction.opcode), '(', operands, ')');
+}
+
+std::string heading(std::size_t segment) {
+  switch (cadence_of(segment)) {
+    case Cadence::block: return "for each block of rows:\n";
+    case Cadence::change: return "for a run of tiles:\n";
+    default: return "for each tile:\n";
+  }
 }
 
 }  // namespace
@@ -49,13 +58,6 @@ scalar::Value Source::emit(Action action, scalar::Type type, Access access,
   return builder.emit(scalar::Opcode::external, type, operands, externals.size() - 1);
 }
 
-std::int64_t Code::capacity() const {
-  constexpr std::int64_t cache_bytes = 24 << 10;
-  constexpr std::int64_t step = 128;
-  const std::int64_t fits = cache_bytes / (width * std::max<std::int64_t>(temporaries, 1));
-  return std::clamp<std::int64_t>(fits / step, 4, 32) * step;
-}
-
 std::string to_string(const Code& code) {
   std::string text;
   if (code.literals.size() > 1)
@@ -63,11 +65,19 @@ std::string to_string(const Code& code) {
   for (const Instruction& constant : code.constants) {
     text += text_of('r', constant.result, " is constant ", constant.access.slot, '\n');
   }
-  for (std::size_t position = 0; position < code.instructions.size(); ++position) {
-    const auto found = code.formulas.find(position);
-    const std::string_view formula = found != code.formulas.end() ? found->second.c_str() : "";
-    text += text_of(position, "  ", describe(code.instructions[position], formula), '\n');
+  if (code.inputs > 0) text += text_of("the totals are from r", code.first_input(), " on\n");
+  for (std::size_t segment = 0; segment < code.segments.size(); ++segment) {
+    const auto [begin, end, earlier_loops] = code.segments[segment];
+    if (begin != end) text += heading(segment);
+    for (std::size_t position = begin; position < end; ++position) {
+      const auto found = code.formulas.find(position);
+      const std::string_view formula = found != code.formulas.end() ? found->second.c_str() : "";
+      text += text_of(position, "  ", describe(code.instructions[position], formula), '\n');
+    }
   }
+  if (!code.results.empty()) text += "the sweeps reduce";
+  for (const Register result : code.results) text += text_of(" r", result);
+  if (!code.results.empty()) text += '\n';
   return text;
 }
 

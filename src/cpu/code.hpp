@@ -17,13 +17,16 @@ enum class Action : std::uint8_t {
   compute,
   load,
   number,  ///< A plan's iota.
-  gather,  ///< Operand 0 holds i64 indices.
+  gather,  ///< Operand 0 holds i32 or i64 indices.
+  repeat,  ///< Operand 0 has a value for each row of the space, which is repeated along that row.
   store,   ///< Has an operand for each part.
   fault,
   jump,
   jump_unless,  ///< Taken if operand 0 is false for the whole tile.
   constant,     ///< These two name a register that is set from outside, and are never run.
   input,
+  result,  ///< These two are no instructions. The caller reads operand 0 when the segment ends.
+  end_segment,
 };
 
 /// One part of each element of a launch's array or constant.
@@ -32,10 +35,25 @@ struct Access {
   Format format = Format::bits32;
   std::uint8_t part = 0;
   std::uint8_t parts = 1;  ///< 2 for a complex dtype.
+  /// Of the record that the array is a field of. A record's instructions follow one another.
+  std::uint8_t fields = 1;
 
   /// Whether a register has the same layout as the array, so that the array can stand in for one.
   bool is_plain() const { return format >= Format::bits32 && parts == 1; }
 };
+
+/// A plan's code is a series of segments, three for each sweep over the rows and one after the
+/// last. A plan that is not a row plan has one sweep.
+enum class Cadence : std::uint8_t {
+  block,   ///< Row steps, which run once for a block of rows.
+  change,  ///< Element steps that are the same from tile to tile along Tiling::moving_axis.
+  tile,    ///< The other element steps.
+};
+
+constexpr std::size_t segment_of(std::size_t sweep, Cadence cadence) {
+  return 3 * sweep + static_cast<std::size_t>(cadence);
+}
+constexpr Cadence cadence_of(std::size_t segment) { return static_cast<Cadence>(segment % 3); }
 
 /// A scalar program, and the meanings of its external instructions.
 struct Source {
@@ -47,10 +65,10 @@ struct Source {
   Source();
   scalar::Value emit(Action action, scalar::Type type, Access access = {},
                      std::initializer_list<scalar::Value> operands = {});
+  void add_result(scalar::Value value) { emit(Action::result, scalar::Type::none, {}, {value}); }
 
   scalar::Builder builder;
   std::vector<External> externals;
-  scalar::Values results;  ///< What the caller reads after a run.
 };
 
 using Register = std::uint32_t;
@@ -60,20 +78,29 @@ struct Instruction {
   scalar::Opcode opcode = scalar::Opcode::external;
   scalar::Type type = scalar::Type::none;
   bool is_stored = false;  ///< A computed value that may go straight to `access`.
-  bool feeds_only_loops = false;
+  std::uint8_t width = 4;  ///< Of the result's elements, or of those that are stored.
+  std::uint8_t operand_width = 4;
   Access access{};
   Register result = 0;  ///< For a jump, the next instruction's position; for a fault, the Fault.
   std::array<Register, 4> operands{};
-  std::array<std::uint8_t, 4> widths{};  ///< Of the operands' elements.
   Loop loop = nullptr;  ///< For a store, the loop that lays its operands out as in the array.
   const Transfers* transfers = nullptr;
+};
 
-  /// Whether a load leaves a tile unpacked, for the loops to take row by row.
-  bool loads_by_rows(const Window& window, Tile tile) const {
-    return feeds_only_loops && access.is_plain() &&
-           (window.column_stride == 0 || window.column_stride == 1) && tile.columns >= 128 &&
-           tile.columns % granule == 0;
-  }
+/// An instruction that moves or makes a tile. Its times are in the order in which one element
+/// meets them.
+struct Traffic {
+  Action action;
+  Access access;
+  bool is_for_rows;
+  scalar::Id begins;  ///< For a store, when its operand is computed.
+  scalar::Id ends;    ///< When a loaded value is last read, or a store runs.
+};
+
+struct Segment {
+  Register begin = 0;
+  Register end = 0;
+  std::int64_t earlier_loops = 0;  ///< As Code::loops counts them.
 };
 
 struct alignas(64) Granule {
@@ -81,29 +108,36 @@ struct alignas(64) Granule {
 };
 
 /// The registers are numbered literals first, then constants, inputs and temporaries. An unused
-/// operand is register 0.
+/// operand is register 0. The first temporaries are kept from one sweep to a later one, and so
+/// exist once for each tile of a block.
 struct Code {
   std::vector<Instruction> instructions;
+  std::vector<Segment> segments;
   std::vector<Granule> literals;
   std::vector<Instruction> constants;
-  std::int64_t loops = 0;  ///< The compute instructions.
+  std::vector<Traffic> traffic;
+  std::vector<Traffic> stores;  ///< That part of the traffic.
   Register inputs = 0;
   Register temporaries = 0;
+  Register kept = 0;
   std::vector<Register> results;
   AnyTrue any_true = nullptr;
   std::map<std::size_t, std::string> formulas;  ///< Of the compound instructions, by position.
+  std::int64_t width = 4;                       ///< The bytes of the widest element in a register.
 
-  std::int64_t width = 4;  ///< The bytes of the widest element in a register.
-  double cycles = 0;       ///< A rough cost for each element.
+  // These are of the element steps alone.
+  std::int64_t loops = 0;         ///< The compute instructions that run for every tile.
+  std::int64_t footprint = 0;     ///< The bytes in registers for each element.
+  double cycles = 0;              ///< A rough cost for each element.
+  double cycles_per_tile = 40;    ///< Whatever its size.
+  double cycles_per_partial = 0;  ///< For each of the rows that a tile adds to.
 
   Register first_input() const { return static_cast<Register>(literals.size() + constants.size()); }
   Register first_temporary() const { return first_input() + inputs; }
-  /// The most elements that a tile may have for the registers to stay in the L1 cache.
-  std::int64_t capacity() const;
+  std::size_t sweeps() const { return segments.size() / 3; }
   /// A rough cost of running it on a tile.
   double cycles_for(Tile tile) const {
-    return 40 + 12.0 * static_cast<double>(instructions.size()) +
-           cycles * (static_cast<double>(tile.size()) + granule / 2.0);
+    return cycles_per_tile + cycles * (static_cast<double>(tile.size()) + granule / 2.0);
   }
 };
 

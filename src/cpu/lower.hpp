@@ -3,16 +3,17 @@
 
 #include "backend/plan.hpp"
 #include "cpu/code.hpp"
+#include "cpu/roles.hpp"
 #include "scalar/element.hpp"
 
 namespace trine::detail::cpu {
 
-/// The code of a plan's steps at one level.
+/// The code of a plan. With no roles it suits every launch.
 ///
 /// The parts of an accumulator are its real part, then any imaginary part, then any position. The
-/// element code's results are those parts for each reduce step in turn, and so are the row code's
-/// inputs.
-Code lower(const Plan& plan, Level level);
+/// results are those parts for each reduce step, sweep by sweep, and so are the inputs, which take
+/// the totals.
+Code lower(const Plan& plan, const Roles& roles = {});
 
 /// The type of a reduce step's positions, or none.
 scalar::Type position_type(const Plan& plan, const Step& reduce);

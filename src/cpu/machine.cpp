@@ -1,6 +1,7 @@
+// The machine's control and arithmetic. Its loads and stores are in machine_traffic.cpp.
 #include "cpu/machine.hpp"
 
-#include <cstring>
+#include <algorithm>
 
 #include "core/text.hpp"
 #include "trine/error.hpp"
@@ -9,11 +10,7 @@ namespace trine::detail::cpu {
 
 namespace {
 
-[[noreturn]] void fail_on_index(std::int64_t index, std::int64_t extent) {
-  fail<IndexError>("take", "index ", index, " is out of range for an axis of length ", extent);
-}
-
-[[noreturn]] void raise(scalar::Fault fault) {
+[[noreturn]] void raise_fault(scalar::Fault fault) {
   if (fault == scalar::Fault::index_out_of_range)
     fail<IndexError>("take", "an index is out of range");
   fail<ValueError>(
@@ -23,197 +20,192 @@ namespace {
 
 }  // namespace
 
-Machine::Machine(const Code& code, const Launch& launch, std::int64_t capacity, Scratch& scratch)
-    : code_(code),
+Machine::Machine(const Arrangement& arrangement, const Launch& launch, std::int64_t block_tiles,
+                 Scratch& scratch)
+    : code_(*arrangement.code),
       launch_(launch),
-      first_temporary_(code.first_temporary()),
-      pitch_(std::int64_t{sizeof(Granule)} + (round_up(capacity, granule) + granule) * code.width),
-      registers_(scratch.take<Held>(first_temporary_ + code.temporaries)),
-      homes_(scratch.take((code.temporaries + 1) * pitch_)),
-      prefetcher_(code.loops) {
+      registers_(scratch.take<Held>(code_.first_temporary() + code_.temporaries)),
+      cares_(scratch.take<Care>(std::ssize(launch.arrays))),
+      stamps_(scratch.take<Stamp>(static_cast<std::int64_t>(code_.sweeps()))),
+      prefetcher_(arrangement.streams, arrangement.tiling, code_.loops) {
   Held* next = registers_;
-  for (const Granule& literal : code.literals) *next++ = {{literal.bytes.data(), 0}};
-  auto* granules = scratch.take<Granule>(std::ssize(code.constants));
-  for (const Instruction& constant : code.constants) {
+  for (const Granule& literal : code_.literals) next++->value = {literal.bytes.data(), 0};
+  std::byte* granules = scratch.take(std::ssize(code_.constants) * granule * code_.width);
+  for (const Instruction& constant : code_.constants) {
     const Access& access = constant.access;
-    constant.transfers->spread(granules->bytes.data(), launch.constants[access.slot].bytes.data() +
-                                                           access.part * width_of(access.format));
-    *next++ = {{granules++->bytes.data(), 0}};
+    constant.transfers->spread(
+        granules, launch.constants[access.slot].bytes.data() + access.part * constant.width);
+    next++->value = {granules, 0};
+    granules += granule * constant.width;
   }
+
+  const std::int64_t pitch = std::int64_t{sizeof(Granule)} +
+                             (round_up(arrangement.capacity, granule) + granule) * code_.width;
+  const auto give_homes = [&](Held* first, std::int64_t count) {
+    std::byte* homes = scratch.take(count * pitch);
+    for (std::int64_t i = 0; i < count; ++i) first[i] = {{nullptr, 0}, homes + i * pitch};
+  };
+  give_homes(registers_ + code_.first_temporary(), code_.temporaries);
+  spare_ = scratch.take(pitch);
+  if (code_.kept > 0 && block_tiles > 1) {
+    kept_ = scratch.take<Held>(block_tiles * code_.kept);
+    give_homes(kept_, block_tiles * code_.kept);
+  }
+  std::fill_n(stamps_, code_.sweeps(), Stamp{});
+  find_overwritten_arrays();
 }
 
-inline void Machine::use_in_place(const Instruction& instruction, const std::byte* address) {
-  constexpr std::size_t likely_cached = std::size_t{8} << 20U;
-  if (code_.loops >= 3 && array_of(instruction).storage->bytes() > likely_cached) {
-    prefetcher_.note(address, count_ * width_of(instruction.type));
-  }
-}
-
-// The output array itself, if the whole granules that a loop writes lie within the tile.
-inline std::byte* Machine::destination(const Instruction& instruction, const Place& place) {
-  if (instruction.is_stored && count_ % granule == 0) {
-    const Window window = window_at(array_of(instruction), instruction.access, place);
-    if (window.is_packed(place.tile)) {
-      use_in_place(instruction, window.address);
-      return window.address;
+// A loop may write straight to an overwritten array once the old values have had their last use,
+// and they may be read in place if that use is before the store.
+void Machine::find_overwritten_arrays() {
+  std::fill_n(cares_, launch_.arrays.size(), Care::none);
+  for (const Traffic& store : code_.stores) {
+    const Storage* block = launch_.arrays[store.access.slot].storage;
+    for (const Traffic& load : code_.traffic) {
+      if (load.action != Action::load || launch_.arrays[load.access.slot].storage != block)
+        continue;
+      cares_[load.access.slot] =
+          load.ends > store.ends ? Care::never_in_place : Care::never_past_tile;
+      if (load.ends > store.begins) cares_[store.access.slot] = Care::never_in_place;
     }
   }
-  return tile_of(instruction.result);
+}
+
+void Machine::begin_tile(const Place& place) {
+  tile_ = place.tile;
+  is_by_rows_ = place.is_by_rows && tile_.rows > 1 && tile_.columns >= Tiling::long_row;
+  shape_ = is_by_rows_ ? tile_ : Tile{1, tile_.size()};
+  padded_ = round_up(shape_.columns, granule);
+}
+
+Machine::Stamp Machine::stamp_of(const Place& place) const {
+  std::int64_t position = 0;
+  for (std::size_t axis = 0; axis < launch_.extents.size(); ++axis) {
+    if (axis != place.moving_axis) position = position * launch_.extents[axis] + place.index[axis];
+  }
+  return {position, place.tile.rows, place.tile.columns};
+}
+
+void Machine::sweep(std::size_t number, const Place& place, std::int64_t tile) {
+  begin_tile(place);
+  Held* kept = registers_ + code_.first_temporary();
+  if (kept_ != nullptr) std::copy_n(kept_ + tile * code_.kept, code_.kept, kept);
+  const Segment& steady = code_.segments[segment_of(number, Cadence::change)];
+  if (steady.begin != steady.end && stamps_[number] != stamp_of(place)) {
+    stamps_[number] = stamp_of(place);
+    execute(steady, place, false);
+  }
+  const Segment& rest = code_.segments[segment_of(number, Cadence::tile)];
+  if (prefetcher_.is_active()) prefetcher_.begin_tile(launch_, place, rest.earlier_loops);
+  execute(rest, place, prefetcher_.is_active());
+  if (kept_ != nullptr) std::copy_n(kept, code_.kept, kept_ + tile * code_.kept);
+}
+
+// A result may replace an operand that repeats, so each kind of value lies where a loop that writes
+// a larger kind reaches it only after its last read: one row in the last row's place, and a granule
+// for each row at the very end.
+Machine::Room Machine::claim(const Instruction& instruction, bool varies, bool has_rows) {
+  Held& held = registers_[instruction.result];
+  const std::int64_t width = instruction.width;
+  std::byte* tile = held.home + sizeof(Granule);
+  Room room{held.home, granule, {1, granule}};
+  if (!is_by_rows_) {
+    varies |= std::exchange(has_rows, false);
+    if (varies) room = {tile, tile_.columns, tile_};
+  } else if (varies) {
+    const std::int64_t rows = has_rows ? tile_.rows : 1;
+    room = {tile + (tile_.rows - rows) * padded_ * width, padded_, {rows, tile_.columns}};
+  } else if (has_rows) {
+    room = {tile + (tile_.rows * (padded_ - granule) + granule) * width,
+            granule,
+            {tile_.rows, granule}};
+  }
+  held.value = {room.data, varies ? 1 : 0, has_rows ? room.pitch * width : 0};
+  return room;
+}
+
+// Fails unless the whole granules that a loop writes lie within the tile.
+inline bool Machine::compute_in_array(const Instruction& instruction, const Place& place) {
+  if (shape_.columns != padded_ || cares_[instruction.access.slot] != Care::none) return false;
+  const Window window = window_at(array_of(instruction), instruction.access, place);
+  if (!fits_loops(window)) return false;
+  const Operand result = operand_at(window, instruction.width);
+  const auto [a, b, c, d] = instruction.operands;
+  instruction.loop(window.address, registers_[a].value, registers_[b].value, registers_[c].value,
+                   registers_[d].value, {shape_.rows, padded_, result.row_bytes});
+  registers_[instruction.result].value = result;
+  return true;
+}
+
+void Machine::compute_repeating(const Instruction& instruction, bool varies, bool has_rows) {
+  std::array<Operand, 4> operands;
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    operands[i] = registers_[instruction.operands[i]].value;
+    // Read as uniform, an operand that the result replaces would be read again after it is written.
+    if (!varies) operands[i].varies = 1;
+  }
+  const Room room = claim(instruction, varies, has_rows);
+  instruction.loop(room.data, operands[0], operands[1], operands[2], operands[3],
+                   {room.tile.rows, room.pitch, room.pitch * instruction.width});
 }
 
 inline void Machine::compute(const Instruction& instruction, const Place& place) {
-  const Held& a = registers_[instruction.operands[0]];
-  const Held& b = registers_[instruction.operands[1]];
-  const Held& c = registers_[instruction.operands[2]];
-  const Held& d = registers_[instruction.operands[3]];
-  const std::int64_t by_rows = a.is_by_rows | b.is_by_rows | c.is_by_rows | d.is_by_rows;
-  const std::int64_t varies = a.varies | b.varies | c.varies | d.varies | by_rows;
-  std::byte* result =
-      varies != 0 ? destination(instruction, place) : granule_of(instruction.result);
-  prefetcher_.step();
-  if (by_rows != 0) {
-    compute_by_rows(instruction, result, place.tile);
-  } else if (varies != 0) {
-    instruction.loop(result, a, b, c, d, count_);
-  } else {
-    // Read as uniform, an operand that the result replaces would be read again after it is written.
-    instruction.loop(result, {a.data, 1}, {b.data, 1}, {c.data, 1}, {d.data, 1}, granule);
-  }
-  registers_[instruction.result] = {{result, varies}};
-}
-
-void Machine::compute_by_rows(const Instruction& instruction, std::byte* result, Tile tile) const {
-  std::array<Held, 4> operands;
-  for (std::size_t i = 0; i < operands.size(); ++i) {
-    Held& operand = operands[i] = registers_[instruction.operands[i]];
-    if (operand.is_by_rows == 0)
-      operand.row_bytes = operand.varies * tile.columns * instruction.widths[i];
-  }
-  auto& [a, b, c, d] = operands;
-  for (std::int64_t row = 0; row < tile.rows; ++row) {
-    instruction.loop(result + row * tile.columns * width_of(instruction.type), a, b, c, d,
-                     tile.columns);
-    if (row + 1 == tile.rows) return;
-    a.data += a.row_bytes;
-    b.data += b.row_bytes;
-    c.data += c.row_bytes;
-    d.data += d.row_bytes;
-  }
-}
-
-void Machine::load_by_rows(const Instruction& instruction, const Window& window, Tile tile) {
-  const std::int64_t width = width_of(instruction.type);
-  if (window.column_stride == 1) {
-    registers_[instruction.result] = {{window.address, 1}, 1, window.row_stride * width};
-    return;
-  }
-  // A granule for each row, at the very end of the register, so that a loop which writes to this
-  // register reaches each one only after it has been read.
-  std::byte* granules =
-      tile_of(instruction.result) + (tile.size() + granule - tile.rows * granule) * width;
-  for (std::int64_t row = 0; row < tile.rows; ++row) {
-    instruction.transfers->spread(granules + row * granule * width,
-                                  window.address + row * window.row_stride * width);
-  }
-  registers_[instruction.result] = {{granules, 0}, 1, granule * width};
-}
-
-inline void Machine::load(const Instruction& instruction, const Window& window, Tile tile) {
-  Held& result = registers_[instruction.result];
-  if (window.is_uniform()) {
-    instruction.transfers->spread(granule_of(instruction.result), window.address);
-    result = {{granule_of(instruction.result), 0}};
-    return;
-  }
-  if (instruction.access.is_plain() && window.is_packed(tile)) {
-    const Storage& storage = *array_of(instruction).storage;
-    const std::int64_t room =
-        static_cast<std::byte*>(storage.handle()) + storage.bytes() - window.address;
-    if (round_up(count_, granule) * width_of(instruction.type) <= room) {
-      use_in_place(instruction, window.address);
-      result = {{window.address, 1}};
-      return;
-    }
-  }
-  if (instruction.loads_by_rows(window, tile)) {
-    load_by_rows(instruction, window, tile);
-    return;
-  }
-  instruction.transfers->pack(tile_of(instruction.result), window, tile);
-  result = {{tile_of(instruction.result), 1}};
-}
-
-void Machine::gather(const Instruction& instruction, const Place& place) {
-  const ArrayArgument& array = array_of(instruction);
-  const Operand& indices = registers_[instruction.operands[0]];
-  const std::int64_t extent = array.gather_extent;
-  const std::int64_t stride = array.gather_stride * instruction.access.parts;
-  Window window = window_at(array, instruction.access, place);
-  if (indices.varies == 0) {
-    std::int64_t index = 0;
-    std::memcpy(&index, indices.data, sizeof(index));
-    if (index < -extent || index >= extent) fail_on_index(index, extent);
-    window.address +=
-        (index < 0 ? index + extent : index) * stride * width_of(instruction.access.format);
-    load(instruction, window, place.tile);
-    return;
-  }
-  std::byte* result = tile_of(instruction.result);
-  const std::int64_t* bad = instruction.transfers->gather(
-      result, window, place.tile, reinterpret_cast<const std::int64_t*>(indices.data), extent,
-      stride);
-  if (bad != nullptr) fail_on_index(*bad, extent);
-  registers_[instruction.result] = {{result, 1}};
-}
-
-inline void Machine::store(const Instruction& instruction, const Place& place) {
-  Window window = window_at(array_of(instruction), instruction.access, place);
-  const Operand& first = registers_[instruction.operands[0]];
-  if (first.data == window.address) return;
-  const std::int64_t parts = instruction.access.parts;
-  if (instruction.access.format >= Format::bits32 && count_ % granule == 0 &&
-      window.column_stride == parts &&
-      (place.tile.rows == 1 || window.row_stride == parts * place.tile.columns)) {
-    instruction.loop(window.address, first, registers_[instruction.operands[1]], first, first,
-                     count_);
-    return;
-  }
-  std::byte* spare = tile_of(first_temporary_ + code_.temporaries);
-  for (std::int64_t part = 0; part < parts; ++part) {
-    const Operand& value = registers_[instruction.operands[part]];
-    instruction.transfers->unpack(window, expand(value, width_of(instruction.type), spare),
-                                  place.tile);
-    window.address += width_of(instruction.access.format);
+  const Operand& a = registers_[instruction.operands[0]].value;
+  const Operand& b = registers_[instruction.operands[1]].value;
+  const Operand& c = registers_[instruction.operands[2]].value;
+  const Operand& d = registers_[instruction.operands[3]].value;
+  const bool varies = (a.varies | b.varies | c.varies | d.varies) != 0;
+  const bool has_rows = is_by_rows_ && (a.row_bytes | b.row_bytes | c.row_bytes | d.row_bytes) != 0;
+  if (!varies || has_rows != is_by_rows_) {
+    compute_repeating(instruction, varies, has_rows);
+  } else if (!instruction.is_stored || !compute_in_array(instruction, place)) {
+    Held& result = registers_[instruction.result];
+    std::byte* data = result.home + sizeof(Granule);
+    const std::int64_t row_bytes = has_rows ? padded_ * instruction.width : 0;
+    instruction.loop(data, a, b, c, d, {shape_.rows, padded_, row_bytes});
+    result.value = {data, 1, row_bytes};
   }
 }
 
 bool Machine::any_true(const Instruction& instruction) const {
-  const Operand& condition = registers_[instruction.operands[0]];
-  return code_.any_true(condition.data, condition.varies != 0 ? count_ : 1);
+  const auto [data, varies, row_bytes] = registers_[instruction.operands[0]].value;
+  for (std::int64_t row = 0; row < (row_bytes != 0 ? shape_.rows : 1); ++row) {
+    if (code_.any_true(data + row * row_bytes, varies != 0 ? shape_.columns : 1)) return true;
+  }
+  return false;
 }
 
-void Machine::run(const Place& place) {
-  count_ = place.tile.size();
-  prefetcher_.begin_tile();
+void Machine::execute(const Segment& segment, const Place& place, bool prefetches) {
   const Instruction* first = code_.instructions.data();
-  const Instruction* end = first + code_.instructions.size();
-  for (const Instruction* next = first; next != end;) {
+  const Instruction* end = first + segment.end;
+  for (const Instruction* next = first + segment.begin; next != end;) {
     const Instruction& instruction = *next++;
+    if (instruction.action == Action::compute) [[likely]] {
+      if (prefetches) prefetcher_.step();
+      compute(instruction, place);
+      continue;
+    }
+    next += instruction.access.fields - 1;
     switch (instruction.action) {
-      case Action::compute: compute(instruction, place); break;
       case Action::load:
-        load(instruction, window_at(array_of(instruction), instruction.access, place), place.tile);
+        if (instruction.access.fields > 1) {
+          load_record(&instruction, place);
+        } else {
+          load(instruction, window_at(array_of(instruction), instruction.access, place));
+        }
         break;
-      case Action::number:
-        instruction.transfers->number(tile_of(instruction.result),
-                                      offset_at(array_of(instruction), place),
-                                      strides_of(array_of(instruction), {}, place), place.tile);
-        registers_[instruction.result] = {{tile_of(instruction.result), 1}};
-        break;
+      case Action::number: number(instruction, place); break;
       case Action::gather: gather(instruction, place); break;
-      case Action::store: store(instruction, place); break;
+      case Action::repeat: repeat(instruction, place); break;
+      case Action::store:
+        if (instruction.access.fields > 1) {
+          store_record(&instruction, place);
+        } else {
+          store(instruction, place);
+        }
+        break;
       case Action::fault:
-        if (any_true(instruction)) raise(static_cast<scalar::Fault>(instruction.result));
+        if (any_true(instruction)) raise_fault(static_cast<scalar::Fault>(instruction.result));
         break;
       case Action::jump_unless:
         if (!any_true(instruction)) next = first + instruction.result;
@@ -221,18 +213,6 @@ void Machine::run(const Place& place) {
       default: next = first + instruction.result;
     }
   }
-}
-
-const std::byte* Machine::expand(const Operand& value, std::int64_t width, std::byte* spare) const {
-  if (value.varies != 0 || count_ <= granule) return value.data;
-  for (std::int64_t i = 0; i < count_; i += granule) {
-    if (width == 8) {
-      std::memcpy(spare + i * 8, value.data, granule * 8);
-    } else {
-      std::memcpy(spare + i * 4, value.data, granule * 4);
-    }
-  }
-  return spare;
 }
 
 }  // namespace trine::detail::cpu

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "backend/plan.hpp"
+#include "cpu/arrangement.hpp"
 #include "cpu/code.hpp"
 #include "cpu/prefetcher.hpp"
 #include "cpu/scratch.hpp"
@@ -15,57 +16,113 @@ namespace trine::detail::cpu {
 /// One thread's registers for running a code on the tiles of a launch.
 ///
 /// A register names where its value is: in the register's own memory, or in an array that has the
-/// right layout. Whether it is uniform is found anew for each tile, so one code suits every
-/// broadcast, and an instruction on uniform operands costs one granule.
+/// right layout. Whether the value repeats along the rows or the columns is found anew for each
+/// tile, so one code suits every broadcast, and what repeats is computed once.
 class Machine {
  public:
-  /// `capacity` is the most elements that a tile will have.
-  Machine(const Code& code, const Launch& launch, std::int64_t capacity, Scratch& scratch);
+  /// `block_tiles` is the number of tiles in each sweep.
+  Machine(const Arrangement& arrangement, const Launch& launch, std::int64_t block_tiles,
+          Scratch& scratch);
 
   /// The data must be readable up to a whole granule.
   void set_input(std::size_t input, const std::byte* data) {
-    registers_[code_.first_input() + input] = {{data, 1}};
+    registers_[code_.first_input() + input].value = {data, 1};
   }
 
-  /// Throws the code's faults.
-  void run(const Place& place);
+  /// These two throw the code's faults.
+  void run(std::size_t segment, const Place& place) {
+    if (const Segment& part = code_.segments[segment]; part.begin != part.end) {
+      begin_tile(place);
+      execute(part, place, false);
+    }
+  }
+  /// Runs a sweep's element steps on the tile that has the given number within its block.
+  void sweep(std::size_t number, const Place& place, std::int64_t tile);
 
-  /// A result of the last run, with a value for each element of the tile.
-  const std::byte* result(std::size_t position, std::int64_t width, std::byte* spare) const {
-    return expand(registers_[code_.results[position]], width, spare);
+  /// A result of the last run.
+  Window result(std::size_t position, std::int64_t width) const {
+    return window_of(registers_[code_.results[position]].value, width);
   }
 
  private:
-  struct Held : Operand {
-    std::int64_t is_by_rows = 0;  // 1 if the rows are not packed; `varies` then speaks of one row.
-    std::int64_t row_bytes = 0;
+  struct Held {
+    Operand value;
+    std::byte* home;  // A granule, then a tile, then a spare granule.
   };
 
-  std::byte* granule_of(Register name) const { return homes_ + (name - first_temporary_) * pitch_; }
-  std::byte* tile_of(Register name) const { return granule_of(name) + sizeof(Granule); }
+  // What a launch that overwrites a block which it loads must not do with an array.
+  enum class Care : std::uint8_t {
+    none,
+    never_past_tile,  // Another thread may be writing there.
+    never_in_place,
+  };
+
+  // The tile that a sweep's steady steps last ran on.
+  struct Stamp {
+    std::int64_t position;
+    std::int64_t rows;
+    std::int64_t columns;
+
+    friend bool operator==(const Stamp&, const Stamp&) = default;
+  };
+
+  // Where in its own memory a register is to be filled.
+  struct Room {
+    std::byte* data;
+    std::int64_t pitch;
+    Tile tile;
+  };
+
   const ArrayArgument& array_of(const Instruction& instruction) const {
     return launch_.arrays[instruction.access.slot];
   }
+  Window window_of(const Operand& value, std::int64_t width) const {
+    const std::int64_t row_stride =
+        is_by_rows_ ? value.row_bytes >> (width == 8 ? 3U : 2U) : value.varies * tile_.columns;
+    return {const_cast<std::byte*>(value.data), row_stride, value.varies};
+  }
+  // Whether loops can step through the window as it lies.
+  bool fits_loops(const Window& window, std::int64_t parts = 1) const {
+    return window.column_stride == parts &&
+           (is_by_rows_ || tile_.rows == 1 || window.row_stride == parts * tile_.columns);
+  }
+  Operand operand_at(const Window& window, std::int64_t width) const {
+    return {window.address, 1, is_by_rows_ ? window.row_stride * width : 0};
+  }
 
-  std::byte* destination(const Instruction& instruction, const Place& place);
-  void use_in_place(const Instruction& instruction, const std::byte* address);
+  void find_overwritten_arrays();
+  void begin_tile(const Place& place);
+  Stamp stamp_of(const Place& place) const;
+  void execute(const Segment& segment, const Place& place, bool prefetches);
+
+  Room claim(const Instruction& instruction, bool varies, bool has_rows);
   void compute(const Instruction& instruction, const Place& place);
-  void compute_by_rows(const Instruction& instruction, std::byte* result, Tile tile) const;
-  void load_by_rows(const Instruction& instruction, const Window& window, Tile tile);
-  const std::byte* expand(const Operand& value, std::int64_t width, std::byte* spare) const;
-  void load(const Instruction& instruction, const Window& window, Tile tile);
+  bool compute_in_array(const Instruction& instruction, const Place& place);
+  void compute_repeating(const Instruction& instruction, bool varies, bool has_rows);
+  bool can_read_in_place(const Instruction& instruction, const Window& window) const;
+  void load(const Instruction& instruction, const Window& window);
+  void load_record(const Instruction* fields, const Place& place);
+  void number(const Instruction& instruction, const Place& place);
+  void repeat(const Instruction& instruction, const Place& place);
   void gather(const Instruction& instruction, const Place& place);
+  void gather_rows(const Instruction& instruction, Window window);
   void store(const Instruction& instruction, const Place& place);
+  void store_record(const Instruction* fields, const Place& place);
   bool any_true(const Instruction& instruction) const;
 
   const Code& code_;
   const Launch& launch_;
-  Register first_temporary_;
-  std::int64_t pitch_;
   Held* registers_;
-  std::byte* homes_;  // For each temporary and one spare: a granule, then a tile.
-  std::int64_t count_ = 0;
+  std::byte* spare_;
+  Held* kept_ = nullptr;  // The kept registers of each tile, if a block has several.
+  Care* cares_;           // For each slot.
+  Stamp* stamps_;         // For each sweep.
   Prefetcher prefetcher_;
+
+  Tile tile_;
+  bool is_by_rows_ = false;
+  Tile shape_;               // As loops see the tile: one row unless it is by rows.
+  std::int64_t padded_ = 0;  // Its columns, rounded up to whole granules.
 };
 
 }  // namespace trine::detail::cpu

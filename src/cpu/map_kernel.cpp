@@ -1,7 +1,6 @@
 // Running a plan that does not reduce.
-#include "core/text.hpp"
+#include "cpu/arrangement.hpp"
 #include "cpu/kernels.hpp"
-#include "cpu/lower.hpp"
 #include "cpu/machine.hpp"
 #include "cpu/parallel.hpp"
 
@@ -11,32 +10,31 @@ namespace {
 
 class MapKernel final : public CountedKernel {
  public:
-  explicit MapKernel(const Plan& plan) : code_(lower(plan, Level::element)) {}
+  explicit MapKernel(const Plan& plan) : arranger_(plan) {}
 
   void run(const Launch& launch) override {
     count_launch();
-    const Tiling tiling = choose_tiling(code_, launch);
+    const Arrangement arrangement = arranger_.arrange(launch);
+    const Tiling& tiling = arrangement.tiling;
     const Grid grid(launch, tiling, 0, launch.extents.size());
     const std::int64_t tiles = grid.size();
-    const std::int64_t grain = tiles == 1 ? 1 : grain_for(code_.cycles_for(tiling.tile));
+    const std::int64_t grain = tiles == 1 ? 1 : grain_for(arrangement.cycles_per_tile());
     parallel_for(tiles, grain, [&](std::int64_t begin, std::int64_t end) {
       Scratch scratch;
-      Machine machine(code_, launch, tiling.tile.size(), scratch);
+      Machine machine(arrangement, launch, 1, scratch);
       std::array<std::int64_t, max_ndim> index;
       grid.seek(index.data(), begin);
       for (std::int64_t tile = begin; tile < end; ++tile) {
-        machine.run(grid.place(index.data()));
+        machine.sweep(0, grid.place(index.data()), 0);
         grid.advance(index.data());
       }
     });
   }
 
-  std::string source(const Launch& launch) override {
-    return text_of(to_string(choose_tiling(code_, launch)), to_string(code_));
-  }
+  std::string source(const Launch& launch) override { return to_string(arranger_.arrange(launch)); }
 
  private:
-  Code code_;
+  Arranger arranger_;
 };
 
 }  // namespace

@@ -71,10 +71,16 @@ void copy(void* destination, const void* source, std::size_t bytes) {
   });
 }
 
+// A block of rows, and what is kept of it between sweeps, should fit in the L2 cache.
+constexpr Limits cpu_limits{.largest_shared_block = SIZE_MAX,
+                            .max_row_length = 65536,
+                            .max_column_length = 512,
+                            .max_argument_bytes = SIZE_MAX};
+
 class CpuBackend final : public Backend {
  public:
   CpuBackend(Device device, MemorySource& memory)
-      : Backend(device, describe_machine(), {.max_argument_bytes = SIZE_MAX}, memory) {
+      : Backend(device, describe_machine(), cpu_limits, memory) {
     routines() = {.matmul = [this](const Matmul& arguments) { matmul(*this, arguments); },
                   .scan = scan,
                   .compact = [this](const Compact& arguments) { return compact(*this, arguments); },

@@ -5,52 +5,67 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "backend/plan.hpp"
 #include "cpu/scratch.hpp"
+#include "cpu/tiling.hpp"
 
 namespace trine::detail::cpu {
 
+/// The arrays that are worth fetching ahead, and along which axis.
+struct Streams {
+  static constexpr std::size_t capacity = 8;
+
+  std::array<Access, capacity> arrays;
+  std::size_t count = 0;
+  std::size_t axis = no_axis;
+};
+
+/// The tiling must have a moving axis.
+Streams find_streams(const Code& code, const Launch& launch, const Tiling& tiling);
+
 /// A tile's first loop reads all its inputs and its last writes the outputs, so memory would be
-/// idle during the others. This spreads the traffic over all of them.
+/// idle during the others. This spreads the traffic over all of them, in all of the sweeps.
 class Prefetcher {
  public:
-  /// `loops` is the number of calls to `step` for each tile.
-  explicit Prefetcher(std::int64_t loops) : loops_(loops) {}
+  Prefetcher(const Streams& streams, const Tiling& tiling, std::int64_t loops)
+      : streams_(streams), ahead_(tiling.step(streams.axis)), loops_(loops) {}
 
-  /// Notes a stretch of an array that this tile uses. The next tile will fetch the one after next.
-  void note(const std::byte* address, std::int64_t bytes) {
-    if (noted_ == capacity) return;
-    streams_[1 - side_][noted_++] = {reinterpret_cast<std::uintptr_t>(address) + 2 * bytes,
-                                     ceil_divide(bytes, loops_ * cache_line)};
-  }
+  bool is_active() const { return streams_.count > 0; }
+  /// Starts on the tile after this one, as if `earlier_loops` had had their step.
+  void begin_tile(const Launch& launch, const Place& place, std::int64_t earlier_loops);
 
-  void begin_tile() {
-    side_ = 1 - side_;
-    active_ = noted_;
-    noted_ = 0;
-  }
-
+  /// Comes before each loop.
   void step() {
-    for (std::size_t i = 0; i < active_; ++i) {
-      auto& [next, lines] = streams_[side_][i];
-      for (std::int64_t line = 0; line < lines; ++line, next += cache_line) {
+    for (std::size_t i = 0; i < streams_.count; ++i) {
+      Cursor& cursor = cursors_[i];
+      std::uintptr_t next = cursor.next;
+      for (std::int64_t line = cursor.lines_per_step; line > 0; --line) {
         // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the array, which is harmless.
         __builtin_prefetch(reinterpret_cast<const void*>(next), 0, 2);
+        next += cache_line;
+        if (next == cursor.end) [[unlikely]] {
+          cursor.end += cursor.stride;
+          next = cursor.end - cursor.bytes;
+        }
       }
+      cursor.next = next;
     }
   }
 
  private:
-  static constexpr std::size_t capacity = 8;
-  struct Stream {
+  // Walks through stretches of `bytes`, which begin `stride` apart.
+  struct Cursor {
     std::uintptr_t next;
-    std::int64_t lines;  // For each step.
+    std::uintptr_t end;
+    std::int64_t bytes;
+    std::int64_t stride;
+    std::int64_t lines_per_step;
   };
 
+  Streams streams_;
+  std::int64_t ahead_;
   std::int64_t loops_;
-  std::array<std::array<Stream, capacity>, 2> streams_;
-  std::size_t side_ = 0;
-  std::size_t active_ = 0;
-  std::size_t noted_ = 0;
+  std::array<Cursor, Streams::capacity> cursors_;
 };
 
 }  // namespace trine::detail::cpu

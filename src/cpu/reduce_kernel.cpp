@@ -4,49 +4,65 @@
 // few, and the leaves are combined pairwise in a binary tree (Higham, "Accuracy and Stability of
 // Numerical Algorithms", section 4.2), so a sum's error grows with the logarithm of its length.
 // Threads take whole subtrees, so the order of operations is the same for any number of them.
+//
+// In a row plan one thread makes all the sweeps of a block, one after another, while the block is
+// in its cache.
 #include <bit>
 #include <cstring>
 #include <new>
 
 #include "backend/settings.hpp"
-#include "core/text.hpp"
+#include "cpu/arrangement.hpp"
 #include "cpu/kernels.hpp"
-#include "cpu/lower.hpp"
 #include "cpu/parallel.hpp"
 #include "cpu/reducer.hpp"
+#include "scalar/element.hpp"
 
 namespace trine::detail::cpu {
 
 namespace {
 
+// The reductions of one sweep.
+struct Sweep {
+  std::size_t first_part = 0;
+  std::vector<Reducer> reducers;
+};
+
 struct Recipe {
-  explicit Recipe(const Plan& plan)
-      : element(lower(plan, Level::element)), row(lower(plan, Level::row)) {
-    for (const Step& step : plan.steps) {
+  Recipe(const Plan& plan, const Code& code) : parts(code.results.size()), sweeps(code.sweeps()) {
+    const std::vector<std::uint8_t> stages = plan.stages();
+    for (std::size_t position = 0; position < plan.steps.size(); ++position) {
+      const Step& step = plan.steps[position];
       if (step.kind != StepKind::reduce) continue;
-      reducers.emplace_back(plan, step);
+      const std::size_t own = stages[position] - std::size_t{1};
+      const Reducer& reducer = sweeps[own].reducers.emplace_back(plan, step);
+      for (std::size_t later = own + 1; later < sweeps.size(); ++later)
+        sweeps[later].first_part += reducer.parts();
+      ++reducers;
       const Step& operand = plan.steps[step.operands[0]];
-      if (operand.kind == StepKind::load && reducers.back().parts() == 1) {
+      if (operand.kind == StepKind::load && reducer.parts() == 1) {
         sources.push_back({operand.slot, format_of(scalar::register_type(operand.dtype))});
       }
     }
+    const Segment& segment = code.segments[segment_of(0, Cadence::tile)];
     const auto is_load = [](const Instruction& each) { return each.action == Action::load; };
-    if (sources.size() < reducers.size() || !std::ranges::all_of(element.instructions, is_load))
+    if (sweeps.size() > 1 || sources.size() < reducers ||
+        !std::all_of(code.instructions.begin() + segment.begin,
+                     code.instructions.begin() + segment.end, is_load)) {
       sources.clear();
+    }
   }
 
-  std::size_t parts() const { return element.results.size(); }
-
-  Code element;
-  Code row;
-  std::vector<Reducer> reducers;
+  std::size_t parts;
+  std::size_t reducers = 0;
+  std::vector<Sweep> sweeps;
   std::vector<Access> sources;  // Each reducer's array, if there is nothing to do but load them.
 };
 
 // How one launch is cut up.
-struct Schedule {
-  Schedule(const Recipe& recipe, const Launch& launch)
-      : tiling(choose_tiling(recipe.element, launch)) {
+struct Schedule : Arrangement {
+  Schedule(const Recipe& recipe, const Launch& launch, const Arrangement& arrangement)
+      : Arrangement(arrangement) {
     const auto is_reduced = [&](std::size_t axis) {
       return axis >= launch.row_axes && axis != no_axis;
     };
@@ -65,8 +81,10 @@ struct Schedule {
     const std::int64_t folded =
         (reduces_rows ? tiling.tile.rows : 1) * (reduces_columns ? tiling.tile.columns : 1);
     leaf_tiles = folded >= 32 ? 1 : 32 >> (std::bit_width(static_cast<std::uint64_t>(folded)) - 1);
-    pitch = Partials::pitch_for((reduces_rows ? 1 : tiling.tile.rows) *
-                                (reduces_columns ? 1 : tiling.tile.columns));
+    const std::int64_t results =
+        (reduces_rows ? 1 : tiling.tile.rows) * (reduces_columns ? 1 : tiling.tile.columns);
+    pitch = Partials::pitch_for(results);
+    if (is_direct) capacity = results;
   }
 
   bool has_short_rows() const { return reduces_columns && tiling.tile.columns < Tiling::short_row; }
@@ -87,11 +105,11 @@ struct Schedule {
   Place results_of(Place place) const {
     if (reduces_rows) place.tile.rows = 1;
     if (reduces_columns) place.tile.columns = 1;
+    place.is_by_rows = false;
     if (place.tile.columns > 1) return place;
     return {{no_axis, place.row_axis, {1, place.tile.rows}}, place.index};
   }
 
-  Tiling tiling;
   bool reduces_rows = false;  // Whether the tile's row axis is a reduced one.
   bool reduces_columns = false;
   bool is_direct = false;  // Whether the reducers read the arrays with no machine between.
@@ -108,24 +126,29 @@ class Worker {
         schedule_(schedule),
         blocks_(launch, schedule.tiling, 0, launch.row_axes),
         tiles_(launch, schedule.tiling, launch.row_axes, launch.extents.size()),
-        state_bytes_(static_cast<std::int64_t>(recipe.parts()) * schedule.pitch),
-        stack_(scratch_.take((std::bit_width(static_cast<std::uint64_t>(tiles_.size())) + 1) *
+        state_bytes_(static_cast<std::int64_t>(recipe.parts) * schedule.pitch),
+        tile_count_(tiles_.size()),
+        stack_(scratch_.take((std::bit_width(static_cast<std::uint64_t>(tile_count_)) + 1) *
                              state_bytes_)),
-        row_(recipe.row, launch, schedule.pitch / 8, scratch_),
-        workspaces_(scratch_.take<Reducer::Workspace>(std::ssize(recipe.reducers))) {
+        machine_(schedule, launch, tile_count_, scratch_),
+        workspaces_(scratch_.take<Reducer::Workspace>(static_cast<std::int64_t>(recipe.parts))) {
+    // Loops read past the totals, where stray denormals would slow them down.
+    std::memset(stack_, 0, static_cast<std::size_t>(state_bytes_));
+    for (std::size_t part = 0; part < recipe.parts; ++part)
+      machine_.set_input(part, state(0)[part]);
     const std::int64_t size = schedule.tiling.tile.size();
-    if (!schedule.is_direct) element_.emplace(recipe.element, launch, size, scratch_);
     const bool needs_room = !schedule.is_direct || schedule.has_short_rows();
     spread_.pitch = needs_room ? Partials::pitch_for(size) : 0;
-    const std::int64_t most_parts =
-        recipe.parts() == recipe.reducers.size() ? 1 : Values::max_parts;
+    const std::int64_t most_parts = recipe.parts == recipe.reducers ? 1 : Values::max_parts;
     spread_.data = scratch_.take(2 * most_parts * spread_.pitch);
-    for (std::size_t i = 0; i < recipe.reducers.size(); ++i) {
-      const Code* code = recipe.reducers[i].combine_code();
-      workspaces_[i] = {spread_.from(static_cast<std::size_t>(most_parts)), nullptr};
-      if (code != nullptr)
-        workspaces_[i].combiner =
-            new (scratch_.take<Machine>(1)) Machine(*code, launch, size, scratch_);
+    for (const Sweep& sweep : recipe.sweeps) {
+      for_each_reducer(sweep, [&](const Reducer& reducer, std::size_t first) {
+        workspaces_[first] = {spread_.from(static_cast<std::size_t>(most_parts)), nullptr};
+        if (const Code* code = reducer.combine_code()) {
+          workspaces_[first].combiner = new (scratch_.take<Machine>(1))
+              Machine({.code = code, .capacity = size}, launch, 1, scratch_);
+        }
+      });
     }
   }
 
@@ -140,87 +163,109 @@ class Worker {
     results_ = schedule_.results_of(blocks_.place(index_.data()));
   }
 
-  // The partial results of a range of the block's tiles, which begins a subtree.
-  std::byte* reduce(std::int64_t begin, std::int64_t end) {
-    tiles_.seek(index_.data(), begin);
-    for (std::int64_t tile = begin; tile < end;) {
-      const std::int64_t leaf_end = std::min(end, tile + schedule_.leaf_tiles);
-      for (bool onto = false; tile < leaf_end; ++tile, onto = true) {
-        fold(tiles_.place(index_.data()), onto);
-        tiles_.advance(index_.data());
-      }
-      push();
+  void run_block() {
+    for (std::size_t sweep = 0; sweep < recipe_.sweeps.size(); ++sweep) {
+      run_rows(sweep);
+      reduce(sweep, 0, tile_count_);
     }
-    return collapse();
+    run_rows(recipe_.sweeps.size());
   }
 
-  // The combination of subtrees' partial results, which lie one after another.
-  std::byte* join(const std::byte* subtrees, std::int64_t count) {
+  // The partial results of a range of the block's tiles, which begins a subtree.
+  const std::byte* run_subtree(std::int64_t begin, std::int64_t end) {
+    run_rows(0);
+    reduce(0, begin, end);
+    return stack_;
+  }
+
+  // Ends a block from its subtrees' partial results, which lie one after another.
+  void join(const std::byte* subtrees, std::int64_t count) {
     for (std::int64_t i = 0; i < count; ++i) {
       std::memcpy(state(depth_).data, subtrees + i * state_bytes_,
                   static_cast<std::size_t>(state_bytes_));
-      push();
+      push(recipe_.sweeps[0]);
     }
-    return collapse();
-  }
-
-  void finish(std::byte* totals) {
-    const Partials parts{totals, schedule_.pitch};
-    for (std::size_t part = 0; part < recipe_.parts(); ++part) row_.set_input(part, parts[part]);
-    row_.run(results_);
+    collapse(recipe_.sweeps[0]);
+    run_rows(0);
+    run_rows(1);
   }
 
  private:
+  // Calls visit(reducer, its first part).
+  template <class Visitor>
+  static void for_each_reducer(const Sweep& sweep, const Visitor& visit) {
+    std::size_t first = sweep.first_part;
+    for (const Reducer& reducer : sweep.reducers) {
+      visit(reducer, first);
+      first += reducer.parts();
+    }
+  }
+
   Partials state(std::int64_t level) const {
     return {stack_ + level * state_bytes_, schedule_.pitch};
   }
 
-  void fold(const Place& place, bool onto) {
-    if (element_) element_->run(place);
+  void run_rows(std::size_t sweep) { machine_.run(segment_of(sweep, Cadence::block), results_); }
+
+  // Leaves the results at the bottom of the stack.
+  void reduce(std::size_t number, std::int64_t begin, std::int64_t end) {
+    const Sweep& sweep = recipe_.sweeps[number];
+    tiles_.seek(index_.data(), begin);
+    for (std::int64_t tile = begin; tile < end;) {
+      const std::int64_t leaf_end = std::min(end, tile + schedule_.leaf_tiles);
+      for (bool onto = false; tile < leaf_end; ++tile, onto = true) {
+        const Place place = tiles_.place(index_.data());
+        if (!schedule_.is_direct) machine_.sweep(number, place, tile);
+        for_each_reducer(sweep, [&](const Reducer& reducer, std::size_t first) {
+          reducer.fold(state(depth_).from(first), values_of(reducer, first, place), onto,
+                       workspaces_[first]);
+        });
+        tiles_.advance(index_.data());
+      }
+      push(sweep);
+    }
+    collapse(sweep);
+  }
+
+  Values values_of(const Reducer& reducer, std::size_t first, const Place& place) const {
     const bool is_flat = schedule_.reduces_rows == schedule_.reduces_columns;
     Values values{.parts = {},
                   .tile = is_flat ? Tile{1, place.tile.size()} : place.tile,
                   .along_rows = schedule_.reduces_columns,
                   .positions_rise = !is_flat || place.tile.rows == 1};
-    std::size_t first = 0;
-    for (std::size_t i = 0; i < recipe_.reducers.size(); ++i) {
-      const Reducer& reducer = recipe_.reducers[i];
-      for (std::size_t part = 0; part < reducer.parts(); ++part) {
-        if (element_) {
-          const std::byte* data =
-              element_->result(first + part, reducer.width(part), spread_[part]);
-          values.parts[part] = {const_cast<std::byte*>(data), values.tile.columns, 1};
-        } else {
-          values.parts[part] =
-              window_at(launch_.arrays[recipe_.sources[i].slot], recipe_.sources[i], place);
-        }
+    for (std::size_t part = 0; part < reducer.parts(); ++part) {
+      Window& window = values.parts[part];
+      if (schedule_.is_direct) {
+        window =
+            window_at(launch_.arrays[recipe_.sources[first].slot], recipe_.sources[first], place);
+        break;
       }
-      reducer.fold(state(depth_).from(first), values, onto, workspaces_[i]);
-      first += reducer.parts();
+      window = machine_.result(first + part, reducer.width(part));
+      const bool is_ready = is_flat ? window.is_packed(place.tile) : window.column_stride == 1;
+      if (!is_ready && (part == 0 || !reducer.searches(values)))
+        window = reducer.pack(spread_[part], window, place.tile, part);
     }
+    return values;
   }
 
   // Adds the state above the stack as a leaf, and joins subtrees of equal size.
-  void push() {
+  void push(const Sweep& sweep) {
     ++depth_;
-    for (int joins = std::countr_zero(++leaves_); joins > 0; --joins) merge_top();
+    for (int joins = std::countr_zero(++leaves_); joins > 0; --joins) merge_top(sweep);
   }
 
-  std::byte* collapse() {
-    while (depth_ > 1) merge_top();
+  void collapse(const Sweep& sweep) {
+    while (depth_ > 1) merge_top(sweep);
     depth_ = 0;
     leaves_ = 0;
-    return stack_;
   }
 
-  void merge_top() {
+  void merge_top(const Sweep& sweep) {
     --depth_;
-    std::size_t first = 0;
-    for (std::size_t i = 0; i < recipe_.reducers.size(); ++i) {
-      recipe_.reducers[i].merge(state(depth_ - 1).from(first), state(depth_).from(first),
-                                results_.tile.size(), workspaces_[i]);
-      first += recipe_.reducers[i].parts();
-    }
+    for_each_reducer(sweep, [&](const Reducer& reducer, std::size_t first) {
+      reducer.merge(state(depth_ - 1).from(first), state(depth_).from(first), results_.tile.size(),
+                    workspaces_[first]);
+    });
   }
 
   Scratch scratch_;
@@ -230,11 +275,11 @@ class Worker {
   Grid blocks_;
   Grid tiles_;
   std::int64_t state_bytes_;
+  std::int64_t tile_count_;
   std::byte* stack_;
-  Machine row_;
-  Reducer::Workspace* workspaces_;
-  std::optional<Machine> element_;
-  Partials spread_;  // For results that are uniform.
+  Machine machine_;
+  Reducer::Workspace* workspaces_;  // At each reducer's first part.
+  Partials spread_;                 // For results that a reducer cannot read where they are.
   std::array<std::int64_t, max_ndim> index_;
   Place results_;
   std::int64_t depth_ = 0;
@@ -243,17 +288,17 @@ class Worker {
 
 class ReduceKernel final : public CountedKernel {
  public:
-  explicit ReduceKernel(const Plan& plan) : recipe_(plan) {}
+  explicit ReduceKernel(const Plan& plan) : arranger_(plan), recipe_(plan, arranger_.general()) {}
 
   void run(const Launch& launch) override {
     count_launch();
-    const Schedule schedule(recipe_, launch);
+    const Schedule schedule(recipe_, launch, arranger_.arrange(launch));
     const std::int64_t blocks = Grid(launch, schedule.tiling, 0, launch.row_axes).size();
     const std::int64_t tiles =
         Grid(launch, schedule.tiling, launch.row_axes, launch.extents.size()).size();
-    const double tile_cycles = recipe_.element.cycles_for(schedule.tiling.tile);
+    const double tile_cycles = schedule.cycles_per_tile();
     const std::int64_t subtree = subtree_tiles(schedule, blocks, tiles, tile_cycles);
-    if (subtree < tiles) {
+    if (subtree < tiles && recipe_.sweeps.size() == 1) {
       run_in_subtrees(launch, schedule, blocks, tiles, subtree);
       return;
     }
@@ -262,18 +307,13 @@ class ReduceKernel final : public CountedKernel {
     parallel_for(blocks, grain, [&](std::int64_t begin, std::int64_t end) {
       Worker worker(recipe_, launch, schedule);
       worker.seek_block(begin);
-      for (std::int64_t block = begin; block < end; ++block, worker.next_block()) {
-        worker.finish(worker.reduce(0, tiles));
-      }
+      for (std::int64_t block = begin; block < end; ++block, worker.next_block())
+        worker.run_block();
     });
   }
 
   std::string source(const Launch& launch) override {
-    std::string results;
-    for (const Register result : recipe_.element.results) results += text_of(" r", result);
-    return text_of(to_string(Schedule(recipe_, launch).tiling), to_string(recipe_.element),
-                   "reduce", results, "\nthen, with the totals from r", recipe_.row.first_input(),
-                   " on:\n", to_string(recipe_.row));
+    return to_string(Schedule(recipe_, launch, arranger_.arrange(launch)));
   }
 
  private:
@@ -292,7 +332,7 @@ class ReduceKernel final : public CountedKernel {
   void run_in_subtrees(const Launch& launch, const Schedule& schedule, std::int64_t blocks,
                        std::int64_t tiles, std::int64_t subtree) const {
     const std::int64_t subtrees = ceil_divide(tiles, subtree);
-    const std::int64_t bytes = static_cast<std::int64_t>(recipe_.parts()) * schedule.pitch;
+    const std::int64_t bytes = static_cast<std::int64_t>(recipe_.parts) * schedule.pitch;
     Scratch scratch;
     std::byte* partials = scratch.take(blocks * subtrees * bytes);
     // Neighbouring pieces are the same subtree of neighbouring blocks, which lie close in memory.
@@ -303,17 +343,18 @@ class ReduceKernel final : public CountedKernel {
         const std::int64_t first = piece / blocks * subtree;
         worker.seek_block(block);
         std::memcpy(partials + (block * subtrees + piece / blocks) * bytes,
-                    worker.reduce(first, std::min(tiles, first + subtree)),
+                    worker.run_subtree(first, std::min(tiles, first + subtree)),
                     static_cast<std::size_t>(bytes));
       }
     });
     Worker worker(recipe_, launch, schedule);
     for (std::int64_t block = 0; block < blocks; ++block) {
       worker.seek_block(block);
-      worker.finish(worker.join(partials + block * subtrees * bytes, subtrees));
+      worker.join(partials + block * subtrees * bytes, subtrees);
     }
   }
 
+  Arranger arranger_;
   Recipe recipe_;
 };
 

@@ -37,14 +37,18 @@ Reducer::Pointers Reducer::pointers(Partials partials, std::int64_t offset) cons
   return addresses;
 }
 
+Window Reducer::pack(std::byte* to, const Window& from, Tile tile, std::size_t part) const {
+  transfers_[part]->pack(to, tile.columns, from, tile);
+  return {to, tile.columns, 1};
+}
+
 // Lays a part out with one column for each result.
-void Reducer::pack(std::byte* to, const Values& values, std::size_t part) const {
+void Reducer::pack_columns(std::byte* to, const Values& values, std::size_t part) const {
   const Window& from = values.parts[part];
   if (values.along_rows) {
-    transfers_[part]->pack(to, {from.address, 1, from.row_stride},
-                           {values.tile.columns, values.tile.rows});
+    pack(to, {from.address, 1, from.row_stride}, {values.tile.columns, values.tile.rows}, part);
   } else {
-    transfers_[part]->pack(to, from, values.tile);
+    pack(to, from, values.tile, part);
   }
 }
 
@@ -56,7 +60,7 @@ void Reducer::fold_parts(Partials results, const Values& values, bool onto, Part
     } else if (tile.columns >= Tiling::short_row || tile.rows == 1) {
       folds_.each_row(results[part], values.parts[part], tile, onto);
     } else {
-      pack(spare[0], values, part);
+      pack_columns(spare[0], values, part);
       folds_.each_column(results[part], {spare[0], tile.rows, 1}, {tile.columns, tile.rows}, onto);
     }
   }
@@ -71,15 +75,27 @@ void Reducer::search_rows(Partials results, const Values& values) const {
     const std::int64_t column = folds_.search(numbers.address + row * numbers.row_stride * width(0),
                                               values.tile.columns, results[0] + row * width(0));
     const std::byte* position =
-        positions.address + (row * positions.row_stride + column) * width(1);
+        positions.address +
+        (row * positions.row_stride + column * positions.column_stride) * width(1);
     // The next row overwrites any surplus, and a register has a spare granule.
     std::memcpy(results[1] + row * width(1), position, sizeof(std::int64_t));
   }
 }
 
+void Reducer::search_columns(Partials results, const Values& values) const {
+  const Window& positions = values.parts[1];
+  folds_.each_column(results[0], values.parts[0], values.tile, false);
+  folds_.search_columns(results[2], values.parts[0], values.tile, results[0]);
+  const Transfers& transfers = *transfers_[1];
+  const auto gather = width(0) == 8 ? transfers.gather_by_i64 : transfers.gather_by_i32;
+  gather(results[1], values.tile.columns, positions, {1, values.tile.columns},
+         {results[2], 0, values.tile.rows, positions.row_stride});
+}
+
 // Leaves the results at the start of the workspace's tile.
 void Reducer::fold_by_halves(const Values& values, const Workspace& workspace) const {
-  for (std::size_t part = 0; part < parts(); ++part) pack(workspace.tile[part], values, part);
+  for (std::size_t part = 0; part < parts(); ++part)
+    pack_columns(workspace.tile[part], values, part);
   const std::int64_t columns = values.results();
   for (std::int64_t rows = values.tile.size() / columns; rows > 1; rows -= rows / 2) {
     combine(workspace.tile, pointers(workspace.tile, (rows - rows / 2) * columns),
@@ -93,9 +109,9 @@ void Reducer::combine(Partials results, const Pointers& later, std::int64_t coun
     combiner.set_input(part, results[part]);
     combiner.set_input(parts() + part, later[part]);
   }
-  combiner.run({{.tile = {1, count}}});
+  combiner.run(0, {{.tile = {1, count}}});
   for (std::size_t part = 0; part < parts(); ++part) {
-    std::memcpy(results[part], combiner.result(part, width(part), nullptr),
+    std::memcpy(results[part], combiner.result(part, width(part)).address,
                 static_cast<std::size_t>(count * width(part)));
   }
 }
@@ -109,9 +125,10 @@ void Reducer::fold(Partials results, const Values& values, bool onto,
   Pointers folded = pointers(workspace.tile);
   if (values.results() == values.tile.size()) {
     for (std::size_t part = 0; part < parts(); ++part) folded[part] = values.parts[part].address;
-  } else if (can_search_ && values.along_rows && values.positions_rise &&
-             values.tile.columns >= granule) {
+  } else if (searches(values) && values.along_rows) {
     search_rows(workspace.tile, values);
+  } else if (searches(values)) {
+    search_columns(workspace.tile, values);
   } else {
     fold_by_halves(values, workspace);
   }

@@ -26,14 +26,15 @@ struct Partials {
   }
 };
 
-/// A tile of values to reduce. Each part's columns lie side by side.
+/// A tile of values to reduce. Each part's columns lie side by side, but for positions that are
+/// searched.
 struct Values {
   static constexpr std::size_t max_parts = 3;
 
   std::array<Window, max_parts> parts;
   Tile tile;
   bool along_rows;      ///< Whether it gives one result for each row, or one for each column.
-  bool positions_rise;  ///< Whether the positions are known to rise along a row.
+  bool positions_rise;  ///< Whether the positions are known to rise along the reduced axis.
 
   std::int64_t results() const { return along_rows ? tile.rows : tile.columns; }
 };
@@ -55,6 +56,14 @@ class Reducer {
   std::size_t parts() const { return types_.size(); }
   std::int64_t width(std::size_t part) const { return width_of(types_[part]); }
 
+  /// Whether fold would find the extremes first, and then look up one position for each.
+  bool searches(const Values& values) const {
+    return can_search_ && values.positions_rise && values.tile.columns >= granule &&
+           values.results() < values.tile.size();
+  }
+  /// Lays a window's tile out with no gaps.
+  Window pack(std::byte* to, const Window& from, Tile tile, std::size_t part) const;
+
   /// With `onto` set, the results are combined with those that are there.
   void fold(Partials results, const Values& values, bool onto, const Workspace& workspace) const;
   void merge(Partials results, Partials later, std::int64_t count,
@@ -64,9 +73,10 @@ class Reducer {
   using Pointers = std::array<const std::byte*, Values::max_parts>;
 
   Pointers pointers(Partials partials, std::int64_t offset = 0) const;
-  void pack(std::byte* to, const Values& values, std::size_t part) const;
+  void pack_columns(std::byte* to, const Values& values, std::size_t part) const;
   void fold_parts(Partials results, const Values& values, bool onto, Partials spare) const;
   void search_rows(Partials results, const Values& values) const;
+  void search_columns(Partials results, const Values& values) const;
   void fold_by_halves(const Values& values, const Workspace& workspace) const;
   void combine(Partials results, const Pointers& later, std::int64_t count,
                Machine& combiner) const;

@@ -18,6 +18,8 @@ struct Node {
       operand_type;  ///< The first operand's, which a bit cast that was dropped may have set.
   std::array<scalar::Id, 4> operands;
   std::uint64_t immediate;
+  Action action = Action::compute;
+  Access access{};
   int uses = 0;  ///< 0 if it is not needed.
   Loop compound = nullptr;
   std::string formula{};  ///< For a compound, in terms of its operands a, b, c and d.
@@ -38,12 +40,8 @@ struct Node {
   }
 };
 
-struct Simplified {
-  std::vector<Node> nodes;  ///< One for each instruction.
-  std::vector<scalar::Id> results;
-};
-
-/// Computes equal values once, finds the unused ones, and joins instructions into compounds.
-Simplified simplify(const Source& source);
+/// A node for each instruction. Computes equal values once, finds the unused ones, and joins
+/// instructions into compounds.
+std::vector<Node> simplify(const Source& source);
 
 }  // namespace trine::detail::cpu

@@ -8,6 +8,7 @@
 
 #include "backend/plan.hpp"
 #include "cpu/code.hpp"
+#include "cpu/roles.hpp"
 
 namespace trine::detail::cpu {
 
@@ -19,6 +20,12 @@ struct Tiling {
   std::size_t row_axis = no_axis;
   std::size_t column_axis = no_axis;
   Tile tile{};
+  /// Whether loops take a tile row by row, with each row whole granules long. Arrays are then read
+  /// in place whatever their row stride, and what repeats is computed once. Otherwise loops take
+  /// the tile as one packed row.
+  bool is_by_rows = false;
+  /// The last axis that has several tiles, along which most tiles follow the one before.
+  std::size_t moving_axis = no_axis;
 
   std::int64_t step(std::size_t axis) const {
     if (axis == column_axis) return tile.columns;
@@ -26,6 +33,19 @@ struct Tiling {
   }
   /// Rows shorter than this are turned into columns before they are reduced.
   static constexpr std::int64_t short_row = 8;
+  /// Rows shorter than this are always packed.
+  static constexpr std::int64_t long_row = 2 * granule;
+};
+
+/// The separate stretches of memory that a tile's window covers.
+struct Stretches {
+  /// The window's strides count items of `item` bytes.
+  Stretches(const Window& window, Tile tile, std::int64_t item);
+
+  bool is_dense;  ///< Whether the elements within a stretch are close together.
+  std::int64_t count = 1;
+  std::int64_t bytes;
+  std::int64_t stride;
 };
 
 /// One tile, cut short at the edges of the space.
@@ -33,9 +53,9 @@ struct Place : Tiling {
   const std::int64_t* index = nullptr;  ///< Of its first element.
 };
 
-/// The tiling that is estimated to run the code fastest. It depends on the extents and the strides
-/// alone.
-Tiling choose_tiling(const Code& code, const Launch& launch);
+/// The tiling that is estimated to run the code fastest. It depends on the extents, the strides and
+/// the records alone.
+Tiling choose_tiling(const Code& code, const Launch& launch, const Roles& roles);
 
 /// One line, for explain.
 std::string to_string(const Tiling& tiling);
@@ -74,11 +94,13 @@ class Grid {
     const auto cut = [&](std::int64_t length, std::size_t axis) {
       return length == 1 ? 1 : std::min(length, extents_[axis] - index[axis]);
     };
-    return {{tiling_.row_axis,
-             tiling_.column_axis,
-             {cut(tiling_.tile.rows, tiling_.row_axis),
-              cut(tiling_.tile.columns, tiling_.column_axis)}},
-            index};
+    return {
+        {tiling_.row_axis,
+         tiling_.column_axis,
+         {cut(tiling_.tile.rows, tiling_.row_axis), cut(tiling_.tile.columns, tiling_.column_axis)},
+         tiling_.is_by_rows,
+         tiling_.moving_axis},
+        index};
   }
 
  private:
@@ -109,6 +131,14 @@ inline Window strides_of(const ArrayArgument& array, const Access& access, const
   };
   return {nullptr, stride(tiling.tile.rows, tiling.row_axis),
           stride(tiling.tile.columns, tiling.column_axis)};
+}
+
+/// The same for the values of the launch's rows, which lie packed.
+inline Window strides_of_rows(const Launch& launch, const Tiling& tiling) {
+  const bool moves_across = tiling.tile.columns > 1 && tiling.column_axis < launch.row_axes;
+  const bool moves_down = tiling.tile.rows > 1 && tiling.row_axis < launch.row_axes;
+  const std::int64_t row_length = moves_across ? tiling.tile.columns : 1;
+  return {nullptr, moves_down ? row_length : 0, moves_across ? 1 : 0};
 }
 
 inline Window window_at(const ArrayArgument& array, const Access& access, const Place& place) {

@@ -15,7 +15,6 @@ namespace {
 
 using scalar::Opcode;
 using scalar::Type;
-using Boolean = std::int32_t;
 
 template <class D, class V>
 HWY_INLINE hn::Vec<D> convert(D d, V v) {
@@ -33,13 +32,6 @@ HWY_INLINE hn::Vec<D> convert(D d, V v) {
   } else {
     return hn::DemoteTo(d, v);
   }
-}
-
-// The booleans of a mask that came from comparing vectors like V.
-template <class V, class D, class Mask>
-HWY_INLINE hn::Vec<D> booleans(D d, Mask mask) {
-  const hn::RebindToSigned<hn::DFromV<V>> integers;
-  return convert(d, hn::VecFromMask(integers, hn::RebindMask(integers, mask)));
 }
 
 template <class V>

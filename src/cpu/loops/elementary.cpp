@@ -1,4 +1,4 @@
-// The loops of elementary functions, from SLEEF. exp and log, the commonest, have shorter
+// The loops of elementary functions, from SLEEF. The commonest have shorter
 // code of their own for ordinary arguments.
 #include <limits>
 #include <numbers>
@@ -15,8 +15,8 @@
 // log1p and fmod are left to the scalar language, as SLEEF's fail for the largest arguments.
 // clang-format off
 #define TRINE_SLEEF_UNARY(X)                                                                    \
-  X(exp2, u10) X(expm1, u10) X(log2, u35) X(log10, u10) X(sin, u35)     \
-  X(cos, u35) X(tan, u35) X(asin, u35) X(acos, u35) X(atan, u35) X(tanh, u35) X(atanh, u10)     \
+  X(exp2, u10) X(expm1, u10) X(log2, u35) X(log10, u10)                                     \
+  X(tan, u35) X(asin, u35) X(acos, u35) X(atan, u35) X(atanh, u10)                              \
   X(cbrt, u35) X(erfc, u15)
 #define TRINE_SLEEF_BINARY(X) X(atan2, u35) X(hypot, u05) X(pow, u10)
 // clang-format on
@@ -56,6 +56,9 @@ extern "C" {
   Doubles TRINE_DOUBLES(name, bound)(Doubles, Doubles);
 TRINE_DECLARE_UNARY(exp, u10)
 TRINE_DECLARE_UNARY(log, u35)
+TRINE_DECLARE_UNARY(sin, u35)
+TRINE_DECLARE_UNARY(cos, u35)
+TRINE_DECLARE_UNARY(tanh, u35)
 TRINE_SLEEF_UNARY(TRINE_DECLARE_UNARY)
 TRINE_SLEEF_BINARY(TRINE_DECLARE_BINARY)
 }
@@ -75,6 +78,10 @@ struct Facts {
   // log(2) in two parts. A product of the first with an exponent is exact.
   static constexpr T ln2_high = is_double ? 0x1.62e42fefp-1 : 0x1.62e4p-1;
   static constexpr T ln2_low = is_double ? 0x1.473de6af278edp-34 : 0x1.7f7d1cf79abcap-20;
+  // pi / 2 in three parts, each the rounded rest.
+  static constexpr T quarter_high = std::numbers::pi_v<T> / 2;
+  static constexpr T quarter_middle = is_double ? 0x1.1a62633145c07p-54 : -0x1.777a5cp-25;
+  static constexpr T quarter_low = is_double ? -0x1.f1976b7ed8fbcp-110 : -0x1.ee59dap-50;
   // Adding it rounds to a whole number, which the sum's low bits then hold.
   static constexpr T shifter = T{1.5} * (std::int64_t{1} << fraction_bits);
 };
@@ -92,21 +99,39 @@ HWY_INLINE V series(D d, V x) {
 
 constexpr double exp_term(int k) { return k == 0 ? 1 : exp_term(k - 1) / k; }
 constexpr double atanh_term(int k) { return 2.0 / (2 * k + 1); }
+constexpr double sine_term(int k) { return (k % 2 == 0 ? 1 : -1) * exp_term(2 * k + 1); }
+constexpr double cosine_term(int k) { return (k % 2 == 0 ? 1 : -1) * exp_term(2 * k); }
 
-// Cody and Waite's reduction to |r| <= log(2) / 2, and a Taylor series that is cut off below a
-// tenth of an ulp. Within 1.5 ulp.
-template <auto General, class D, class V>
-HWY_INLINE V exponential(D d, V x) {
+// Cody and Waite's reduction of x to n log(2) + r, with |r| <= log(2) / 2.
+template <class V>
+struct Reduced {
+  V r;
+  V n_bits;  // Adding them to a float's bits multiplies it by 2^n.
+};
+
+template <class D, class V>
+HWY_INLINE Reduced<V> reduce_by_ln2(D d, V x) {
   using F = Facts<hn::TFromD<D>>;
-  const hn::RebindToUnsigned<D> bits;
   const V shifted =
       hn::MulAdd(x, hn::Set(d, std::numbers::log2e_v<hn::TFromD<D>>), hn::Set(d, F::shifter));
   const V n = hn::Sub(shifted, hn::Set(d, F::shifter));
-  const V r =
-      hn::NegMulAdd(n, hn::Set(d, F::ln2_low), hn::NegMulAdd(n, hn::Set(d, F::ln2_high), x));
-  const auto fraction = hn::BitCast(bits, series<exp_term, 0, F::is_double ? 13 : 7>(d, r));
-  const V result = hn::BitCast(
-      d, hn::Add(fraction, hn::ShiftLeft<F::fraction_bits>(hn::BitCast(bits, shifted))));
+  const auto bits = hn::BitCast(hn::RebindToUnsigned<D>(), shifted);
+  return {hn::NegMulAdd(n, hn::Set(d, F::ln2_low), hn::NegMulAdd(n, hn::Set(d, F::ln2_high), x)),
+          hn::BitCast(d, hn::ShiftLeft<F::fraction_bits>(bits))};
+}
+
+template <class D, class V>
+HWY_INLINE V add_bits(D d, V a, V b) {
+  const hn::RebindToUnsigned<D> bits;
+  return hn::BitCast(d, hn::Add(hn::BitCast(bits, a), hn::BitCast(bits, b)));
+}
+
+// A Taylor series that is cut off below a tenth of an ulp. Within 1.5 ulp.
+template <auto General, class D, class V>
+HWY_INLINE V exponential(D d, V x) {
+  using F = Facts<hn::TFromD<D>>;
+  const auto [r, n_bits] = reduce_by_ln2(d, x);
+  const V result = add_bits(d, series<exp_term, 0, F::is_double ? 13 : 7>(d, r), n_bits);
   const auto is_normal = hn::Lt(hn::Abs(x), hn::Set(d, F::is_double ? 708 : 87));
   if (HWY_LIKELY(hn::AllTrue(d, is_normal))) return result;
   // Masked scores make these common.
@@ -141,6 +166,57 @@ HWY_INLINE V logarithm(D d, V x) {
   return hn::IfThenElse(is_normal, result, V{General(x.raw)});
 }
 
+// x is n quarter turns and r, with |r| <= pi / 4, and n picks a Taylor series for the sine or the
+// cosine of r, and a sign. The reduction needs fused multiply-adds. Within 2 ulp.
+template <auto General, bool IsCosine, class D, class V>
+HWY_INLINE V sinusoid(D d, V x) {
+  if constexpr (!HWY_NATIVE_FMA) return V{General(x.raw)};
+  using T = hn::TFromD<D>;
+  using F = Facts<T>;
+  const V size = hn::Abs(x);
+  // A cosine is the sine of one more quarter turn.
+  const V shifter = hn::Set(d, F::shifter + (IsCosine ? 1 : 0));
+  const V shifted = hn::MulAdd(size, hn::Set(d, 2 * std::numbers::inv_pi_v<T>), shifter);
+  const V n = hn::Sub(shifted, shifter);
+  V r = hn::NegMulAdd(n, hn::Set(d, F::quarter_high), size);
+  r = hn::NegMulAdd(n, hn::Set(d, F::quarter_middle), r);
+  r = hn::NegMulAdd(n, hn::Set(d, F::quarter_low), r);
+  const V z = hn::Mul(r, r);
+  const V sine = hn::MulAdd(hn::Mul(r, z), series<sine_term, 1, F::is_double ? 8 : 4>(d, z), r);
+  const V cosine = series<cosine_term, 0, F::is_double ? 8 : 5>(d, z);
+  constexpr int sign_bit = sizeof(T) * 8 - 1;
+  const auto quarters = hn::BitCast(hn::RebindToUnsigned<D>(), shifted);
+  const V is_odd = hn::BitCast(d, hn::ShiftLeft<sign_bit>(quarters));
+  V sign = hn::BitCast(d, hn::ShiftLeft<sign_bit - 1>(quarters));
+  if constexpr (!IsCosine) sign = hn::Xor(sign, x);
+  const V result =
+      hn::Xor(hn::IfNegativeThenElse(is_odd, cosine, sine), hn::And(sign, hn::SignBit(d)));
+  const auto is_near = hn::Lt(size, hn::Set(d, F::is_double ? 0x1p30 : 0x1p15));
+  if (HWY_LIKELY(hn::AllTrue(d, is_near))) return result;
+  return hn::IfThenElse(is_near, result, V{General(x.raw)});
+}
+
+// t / (t + 2), where t is exp(2 |x|) - 1. Within 3 ulp.
+template <auto General, class D, class V>
+HWY_INLINE V hyperbolic_tangent(D d, V x) {
+  if constexpr (!HWY_NATIVE_FMA) return V{General(x.raw)};
+  using F = Facts<hn::TFromD<D>>;
+  const V one = hn::Set(d, 1);
+  const V size = hn::Min(hn::Abs(x), hn::Set(d, 20));
+  const auto [r, n_bits] = reduce_by_ln2(d, hn::Add(size, size));
+  const V small = hn::MulAdd(hn::Mul(r, r), series<exp_term, 2, F::is_double ? 13 : 7>(d, r), r);
+  const V power = add_bits(d, one, n_bits);
+  const V t = hn::MulAdd(small, power, hn::Sub(power, one));
+  const V result = hn::CopySignToAbs(hn::Div(t, hn::Add(t, hn::Set(d, 2))), x);
+  return hn::IfThenElse(hn::IsNaN(x), x, result);
+}
+
+template <auto General>
+TRINE_VECTOR_FUNCTION(Sin, sinusoid<General, false>(d, a));
+template <auto General>
+TRINE_VECTOR_FUNCTION(Cos, sinusoid<General, true>(d, a));
+template <auto General>
+TRINE_VECTOR_FUNCTION(Tanh, hyperbolic_tangent<General>(d, a));
 template <auto General>
 TRINE_VECTOR_FUNCTION(Exp, exponential<General>(d, a));
 template <auto General>
@@ -157,6 +233,9 @@ Loop elementary(scalar::Opcode opcode, [[maybe_unused]] bool is_double) {
 #define TRINE_BINARY_CASE(name, bound) TRINE_CASE(Binary, name, bound)
     TRINE_CASE(Exp, exp, u10)
     TRINE_CASE(Log, log, u35)
+    TRINE_CASE(Sin, sin, u35)
+    TRINE_CASE(Cos, cos, u35)
+    TRINE_CASE(Tanh, tanh, u35)
     TRINE_SLEEF_UNARY(TRINE_UNARY_CASE)
     TRINE_SLEEF_BINARY(TRINE_BINARY_CASE)
 #endif

@@ -53,8 +53,28 @@ struct Folder {
     }
   }
 
+  // The plain instructions lose NaNs, but looking for those apart is cheaper than keeping them.
+  template <class Plain>
+  static HWY_INLINE V extreme_of_run(const T* from, std::int64_t count) {
+    const Tag<T> d;
+    V first = start();
+    V second = start();
+    auto is_nan = hn::MaskFalse(d);
+    for (const T* next = from; next != from + count; next += 4 * length) {
+      const std::array v{load(next), load(next + length), load(next + 2 * length),
+                         load(next + 3 * length)};
+      first = Plain()(d, first, Plain()(d, v[0], v[1]));
+      second = Plain()(d, second, Plain()(d, v[2], v[3]));
+      is_nan = hn::Or(is_nan, hn::Or(hn::IsEitherNaN(v[0], v[1]), hn::IsEitherNaN(v[2], v[3])));
+    }
+    return hn::IfThenElse(is_nan, hn::Set(d, std::numeric_limits<T>::quiet_NaN()),
+                          Plain()(d, first, second));
+  }
+
   // `count` is a positive multiple of four vectors.
   static HWY_INLINE V fold_run(const T* from, std::int64_t count) {
+    if constexpr (std::is_same_v<Combine, Maximum>) return extreme_of_run<Max>(from, count);
+    if constexpr (std::is_same_v<Combine, Minimum>) return extreme_of_run<Min>(from, count);
     V a = load(from);
     V b = load(from + length);
     V c = load(from + 2 * length);
@@ -143,29 +163,53 @@ struct Folder {
   }
 };
 
+// Where there is a NaN, that is the extreme.
+template <class V>
+HWY_INLINE auto is_extreme(V values, V extreme) {
+  if constexpr (std::is_integral_v<hn::TFromV<V>>) {
+    return hn::Eq(values, extreme);
+  } else {
+    return hn::Or(hn::Eq(values, extreme), hn::IsNaN(values));
+  }
+}
+
 template <class T>
 std::int64_t search(const std::byte* bytes, std::int64_t columns, const std::byte* wanted) {
   const Tag<T> d;
   const T* row = elements<T>(bytes);
   const auto best = hn::Set(d, *elements<T>(wanted));
-  // A row with a NaN has that as its extreme.
-  const auto first_match = [&](Vector<T> values) HWY_ATTR {
-    if constexpr (std::is_integral_v<T>) {
-      return hn::FindFirstTrue(d, hn::Eq(values, best));
-    } else {
-      return hn::FindFirstTrue(d, hn::Or(hn::Eq(values, best), hn::IsNaN(values)));
-    }
-  };
   std::int64_t i = 0;
   for (; i + lanes<T> < columns; i += lanes<T>) {
-    if (const auto lane = first_match(hn::LoadU(d, row + i)); lane >= 0) return i + lane;
+    const auto lane = hn::FindFirstTrue(d, is_extreme(hn::LoadU(d, row + i), best));
+    if (lane >= 0) return i + lane;
   }
-  return i + first_match(hn::LoadN(d, row + i, static_cast<std::size_t>(columns - i)));
+  const auto rest = hn::LoadN(d, row + i, static_cast<std::size_t>(columns - i));
+  return i + hn::FindFirstTrue(d, is_extreme(rest, best));
+}
+
+// The tile is at least a vector wide. The last vector overlaps the one before.
+template <class T>
+void search_columns(std::byte* rows, const Window& values, Tile tile, const std::byte* wanted) {
+  using Number = hwy::MakeUnsigned<T>;
+  const Tag<T> d;
+  const Tag<Number> numbers;
+  for (std::int64_t next = 0; next < tile.columns; next += lanes<T>) {
+    const std::int64_t i = std::min(next, tile.columns - lanes<T>);
+    const auto best = hn::LoadU(d, elements<T>(wanted) + i);
+    auto number = hn::Set(numbers, static_cast<Number>(tile.rows - 1));
+    auto found = number;
+    for (std::int64_t row = tile.rows - 1; row-- > 0;) {
+      number = hn::Sub(number, hn::Set(numbers, 1));
+      const auto value = hn::LoadU(d, elements<T>(values.address) + row * values.row_stride + i);
+      found = hn::IfThenElse(hn::RebindMask(numbers, is_extreme(value, best)), number, found);
+    }
+    hn::StoreU(found, numbers, elements<Number>(rows) + i);
+  }
 }
 
 template <class T, class Combine>
 constexpr Folds folds_of{Folder<T, Combine>::each_row, Folder<T, Combine>::each_column,
-                         search<Wrapping<T>>};
+                         search<Wrapping<T>>, search_columns<Wrapping<T>>};
 
 Folds folds(Reduction reduction, scalar::Type type) {
   return visit_type(type, [&]<class T>(T) {

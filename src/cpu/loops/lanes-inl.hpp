@@ -19,6 +19,8 @@ namespace trine::detail::cpu::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
+using Boolean = std::int32_t;
+
 template <class T>
 using Tag = hn::CappedTag<T, granule>;
 template <class T>
@@ -63,6 +65,19 @@ using Wrapping = std::conditional_t<std::is_integral_v<T>, hwy::MakeUnsigned<T>,
     }                                                                                              \
   }
 
+/// The booleans of a mask that came from comparing vectors like V.
+template <class V, class D, class Mask>
+HWY_INLINE hn::Vec<D> booleans(D d, Mask mask) {
+  const hn::RebindToSigned<hn::DFromV<V>> integers;
+  const auto wide = hn::VecFromMask(integers, hn::RebindMask(integers, mask));
+  if constexpr (sizeof(hn::TFromV<V>) == sizeof(hn::TFromD<D>)) {
+    return wide;
+  } else {
+    const hn::RebindToUnsigned<hn::DFromV<V>> bits;
+    return hn::BitCast(d, hn::TruncateTo(hn::RebindToUnsigned<D>(), hn::BitCast(bits, wide)));
+  }
+}
+
 TRINE_VECTOR_FUNCTION(Add, hn::Add(a, b));
 TRINE_VECTOR_FUNCTION(Subtract, hn::Sub(a, b));
 TRINE_VECTOR_FUNCTION(Multiply, hn::Mul(a, b));
@@ -83,12 +98,12 @@ HWY_INLINE void for_each_strip(std::int64_t count, const Body& body, std::int64_
   if constexpr (Width > Least) for_each_strip<T, Least, Width / 2>(count, body, first);
 }
 
-/// Reads an operand from its start. A uniform one stays on its one granule.
+/// Reads one row of an operand from its start. A uniform one stays on its one granule.
 template <class T, class D>
 class Reader {
  public:
-  explicit Reader(const Operand& operand)
-      : next_(elements<T>(operand.data)), varies_(operand.varies) {}
+  Reader(const Operand& operand, std::int64_t row)
+      : next_(elements<T>(operand.data + row * operand.row_bytes)), varies_(operand.varies) {}
   HWY_INLINE auto at(std::int64_t offset) const {
     return hn::LoadU(hn::Rebind<T, D>(), next_ + offset);
   }
@@ -103,30 +118,33 @@ class Reader {
 /// away, and are harmless where they are not.
 template <class Function, class Result, class A = Result, class B = A>
 void apply(std::byte* result, const Operand& a, const Operand& b, const Operand& c,
-           const Operand& e, std::int64_t count) {
+           const Operand& e, const Rows& rows) {
   using D = Tag<std::conditional_t<(sizeof(A) > sizeof(Result)), A, Result>>;
   constexpr auto length = static_cast<std::int64_t>(hn::MaxLanes(D()));
   constexpr std::int64_t step = std::min(2 * length, granule);
   const hn::Rebind<Result, D> d;
-  Reader<A, D> first(a);
-  Reader<B, D> second(b);
-  Reader<B, D> third(c);
-  Reader<B, D> fourth(e);
-  Result* out = elements<Result>(result);
-  const Result* end = out + (count + granule - 1) / granule * granule;
+  std::int64_t row = 0;
   do {
-    hn::StoreU(Function()(d, first.at(0), second.at(0), third.at(0), fourth.at(0)), d, out);
-    if constexpr (step > length) {
-      hn::StoreU(
-          Function()(d, first.at(length), second.at(length), third.at(length), fourth.at(length)),
-          d, out + length);
-    }
-    first.advance(step);
-    second.advance(step);
-    third.advance(step);
-    fourth.advance(step);
-    out += step;
-  } while (out != end);
+    Reader<A, D> first(a, row);
+    Reader<B, D> second(b, row);
+    Reader<B, D> third(c, row);
+    Reader<B, D> fourth(e, row);
+    Result* out = elements<Result>(result + row * rows.bytes);
+    const Result* end = out + rows.length;
+    do {
+      hn::StoreU(Function()(d, first.at(0), second.at(0), third.at(0), fourth.at(0)), d, out);
+      if constexpr (step > length) {
+        hn::StoreU(
+            Function()(d, first.at(length), second.at(length), third.at(length), fourth.at(length)),
+            d, out + length);
+      }
+      first.advance(step);
+      second.advance(step);
+      third.advance(step);
+      fourth.advance(step);
+      out += step;
+    } while (out != end);
+  } while (++row != rows.count);
 }
 
 }  // namespace trine::detail::cpu::HWY_NAMESPACE

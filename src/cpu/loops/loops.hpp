@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -20,7 +21,6 @@ inline constexpr std::int64_t granule = 16;
 /// The bytes of one element in a register. A boolean is 32 equal bits.
 constexpr std::int64_t width_of(scalar::Type type) { return scalar::bit_width(type) / 8; }
 
-/// A tile's elements are packed row after row, with no gaps.
 struct Tile {
   std::int64_t rows = 1;
   std::int64_t columns = 1;
@@ -40,10 +40,18 @@ struct Window {
   }
 };
 
-/// A value for each element of a tile. A uniform one is a single granule of equal elements.
+/// A value for each element of some rows.
 struct Operand {
   const std::byte* data;
-  std::int64_t varies;  ///< 1, or 0 if it is uniform.
+  std::int64_t varies;         ///< 1, or 0 if a row is a single granule of equal elements.
+  std::int64_t row_bytes = 0;  ///< From one row to the next, so 0 if all are the same.
+};
+
+/// The rows that a loop writes.
+struct Rows {
+  std::int64_t count;
+  std::int64_t length;  ///< In elements: whole granules.
+  std::int64_t bytes;   ///< From one row to the next.
 };
 
 /// Such as "AVX2".
@@ -53,16 +61,22 @@ std::string_view instruction_set();
 /// Throws ValueError for another name.
 void limit_instruction_set(std::string_view limit);
 
-/// One instruction on `count` elements, rounded up to whole granules. The result may replace an
-/// operand of the same width.
+/// One instruction. The result may replace an operand of the same width that varies.
 using Loop = void (*)(std::byte* result, const Operand& a, const Operand& b, const Operand& c,
-                      const Operand& d, std::int64_t count);
+                      const Operand& d, const Rows& rows);
 /// These are null where there is no accurate loop. `operand` is the first operand's type.
 Loop find_arithmetic(scalar::Opcode opcode, scalar::Type result, scalar::Type operand);
 Loop find_elementary(scalar::Opcode opcode, scalar::Type type);
 
 /// A step of a run, which combines the value so far with the next operand.
-enum class Arithmetic : std::uint8_t { add, subtract, subtract_from, multiply };
+enum class Arithmetic : std::uint8_t {
+  add,
+  subtract,
+  subtract_from,
+  multiply,
+  divide,
+  divide_into
+};
 /// The loop for two or three steps on floats, such as (a * b + c) - d, or null. It rounds after
 /// each step, and saves the stores and loads between them.
 Loop find_run(std::span<const Arithmetic> steps, scalar::Type type);
@@ -71,9 +85,15 @@ Loop find_run(std::span<const Arithmetic> steps, scalar::Type type);
 enum class Compound : std::uint8_t {
   sum_of_products,
   difference_of_products,
+  squared_difference,
+  plus_squared_difference,
   horner,  ///< Two multiply_add by b.
+  sum_is_less,
   if_less,
   if_less_equal,
+  sum_if,  ///< For 32 bits only, as booleans are; so are the next two.
+  difference_if,
+  product_if,
   interleave,  ///< Writes complex numbers, so twice as many elements.
 };
 Loop find_compound(Compound kind, scalar::Type type);
@@ -94,20 +114,38 @@ constexpr Format format_of(scalar::Type type) {
   return width_of(type) == 8 ? Format::bits64 : Format::bits32;
 }
 
-/// Moves tiles between arrays and registers. None touches an array outside the window's footprint.
+/// The positions that a gather reads along one axis. A negative one counts from the end.
+struct Picks {
+  const std::byte* indices;
+  std::int64_t row_stride;  ///< Of the indices.
+  std::int64_t extent;
+  std::int64_t stride;  ///< Of the axis.
+};
+
+/// Moves tiles between arrays and registers, whose rows are `pitch` elements apart. None touches an
+/// array outside the window's footprint.
 struct Transfers {
   /// Fills a register, which needs a spare granule past the tile.
-  void (*pack)(std::byte* to, const Window& from, Tile tile);
+  void (*pack)(std::byte* to, std::int64_t pitch, const Window& from, Tile tile);
   /// Fills one granule with the element at `from`.
   void (*spread)(std::byte* to, const std::byte* from);
-  void (*unpack)(const Window& to, const std::byte* from, Tile tile);
-  /// As pack, with each element moved by `stride` times its index along an axis of `extent`; a
-  /// negative index counts from the end. Returns the first index that is out of range, or null.
-  const std::int64_t* (*gather)(std::byte* to, const Window& from, Tile tile,
-                                const std::int64_t* indices, std::int64_t extent,
-                                std::int64_t stride);
-  /// For bits32 and bits64: as pack, of an array whose every element is its own position.
+  void (*unpack)(const Window& to, const std::byte* from, std::int64_t pitch, Tile tile);
+  /// As pack, with each element moved by its pick. Returns the first index that is out of range, if
+  /// there is one.
+  using Gather = std::optional<std::int64_t> (*)(std::byte* to, std::int64_t pitch,
+                                                 const Window& from, Tile tile, const Picks& picks);
+  Gather gather_by_i32;
+  Gather gather_by_i64;
+
+  // The rest are for bits32 and bits64.
+
+  /// As pack with no gaps, of an array whose every element is its own position.
   void (*number)(std::byte* to, std::int64_t first, const Window& steps, Tile tile);
+  /// Move `count` records, which lie `stride` elements apart, to or from a row for each field.
+  void (*split)(std::span<std::byte* const> fields, const std::byte* records, std::int64_t stride,
+                std::int64_t count);
+  void (*join)(std::byte* records, std::int64_t stride, std::span<const std::byte* const> fields,
+               std::int64_t count);
 };
 const Transfers& find_transfers(Format format);
 
@@ -119,6 +157,8 @@ struct Folds {
   Fold each_column;
   /// The first column that equals `wanted`, or is NaN if that is. There must be one.
   std::int64_t (*search)(const std::byte* row, std::int64_t columns, const std::byte* wanted);
+  /// The same down every column, with each row's number an integer as wide as the values.
+  void (*search_columns)(std::byte* rows, const Window& values, Tile tile, const std::byte* wanted);
 };
 /// For sum, prod, max and min.
 Folds find_folds(Reduction reduction, scalar::Type type);

@@ -9,6 +9,7 @@
 #include <hwy/foreach_target.h>
 
 #include "cpu/loops/lanes-inl.hpp"
+#include "cpu/loops/transposes-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace trine::detail::cpu::HWY_NAMESPACE {
@@ -55,74 +56,6 @@ struct Codec {
     }
   }
 };
-
-// Swaps the axes of a square of as many rows as a vector has lanes: each round of perfect shuffles
-// moves one bit of the row number into the column number.
-template <class T>
-HWY_INLINE void transpose_square(T* to, std::int64_t to_stride, const T* from,
-                                 std::int64_t from_stride) {
-  // Within 128 bits every target has a one-cycle shuffle.
-  const hn::CappedTag<T, 16 / sizeof(T)> d;
-  constexpr auto side = static_cast<std::int64_t>(hn::MaxLanes(d));
-  const auto row = [&](std::int64_t index)
-                       HWY_ATTR { return hn::LoadU(d, from + index * from_stride); };
-  if constexpr (side == 4) {
-    const auto a = hn::InterleaveLower(d, row(0), row(2));
-    const auto b = hn::InterleaveUpper(d, row(0), row(2));
-    const auto c = hn::InterleaveLower(d, row(1), row(3));
-    const auto e = hn::InterleaveUpper(d, row(1), row(3));
-    hn::StoreU(hn::InterleaveLower(d, a, c), d, to);
-    hn::StoreU(hn::InterleaveUpper(d, a, c), d, to + to_stride);
-    hn::StoreU(hn::InterleaveLower(d, b, e), d, to + 2 * to_stride);
-    hn::StoreU(hn::InterleaveUpper(d, b, e), d, to + 3 * to_stride);
-  } else {
-    const auto a = row(0);
-    const auto b = row(1);
-    hn::StoreU(hn::InterleaveLower(d, a, b), d, to);
-    hn::StoreU(hn::InterleaveUpper(d, a, b), d, to + to_stride);
-  }
-}
-
-// to[r][c] = from[c][r], for a tile with no side shorter than a square's. The last squares overlap
-// their neighbours.
-template <class T>
-void transpose(T* to, std::int64_t to_stride, const T* from, std::int64_t from_stride, Tile tile) {
-  constexpr auto side = static_cast<std::int64_t>(16 / sizeof(T));
-  for (std::int64_t next_column = 0; next_column < tile.columns; next_column += side) {
-    const std::int64_t column = std::min(next_column, tile.columns - side);
-    for (std::int64_t next_row = 0; next_row < tile.rows; next_row += side) {
-      const std::int64_t row = std::min(next_row, tile.rows - side);
-      transpose_square(to + row * to_stride + column, to_stride, from + column * from_stride + row,
-                       from_stride);
-    }
-  }
-}
-
-template <class T>
-bool can_transpose(const Window& window, Tile tile) {
-  return window.row_stride == 1 &&
-         std::min(tile.rows, tile.columns) >= static_cast<std::int64_t>(16 / sizeof(T));
-}
-
-// Splits packed records of two or three fields into one row for each field.
-template <class T>
-void split_fields(T* to, const T* from, Tile tile) {
-  const Tag<T> d;
-  for (std::int64_t next = 0; next < tile.columns; next += lanes<T>) {
-    const std::int64_t i = std::min(next, tile.columns - lanes<T>);
-    Vector<T> first;
-    Vector<T> second;
-    if (tile.rows == 2) {
-      hn::LoadInterleaved2(d, from + 2 * i, first, second);
-    } else {
-      Vector<T> third;
-      hn::LoadInterleaved3(d, from + 3 * i, first, second, third);
-      hn::StoreU(third, d, to + 2 * tile.columns + i);
-    }
-    hn::StoreU(first, d, to + i);
-    hn::StoreU(second, d, to + tile.columns + i);
-  }
-}
 
 template <class C, class Wide = typename C::Wide>
 HWY_INLINE void pack_row(Wide* to, const typename C::Stored* from, std::int64_t stride,
@@ -181,22 +114,19 @@ std::int64_t pack_short_rows(Wide* to, const Window& window, Tile tile) {
 }
 
 template <class C, class Wide = typename C::Wide>
-void pack_tile(Wide* to, const Window& window, Tile tile) {
+void pack_tile(Wide* to, std::int64_t pitch, const Window& window, Tile tile) {
   const auto* from = elements<typename C::Stored>(window.address);
-  if (window.row_stride == window.column_stride * tile.columns) tile = {1, tile.size()};
+  const bool is_dense = pitch == tile.columns;
+  if (is_dense && window.row_stride == window.column_stride * pitch) tile = {1, tile.size()};
   if constexpr (C::is_plain) {
-    if (std::abs(window.column_stride) > 1 && can_transpose<Wide>(window, tile)) {
-      return transpose(to, tile.columns, from, window.column_stride, tile);
-    }
-    if (window.row_stride == 1 && window.column_stride == tile.rows && tile.rows > 1 &&
-        tile.rows <= 3 && tile.columns >= lanes<Wide>) {
-      return split_fields(to, from, tile);
+    if (is_transposed<Wide>(window, tile)) {
+      return split(SpacedRows<Wide>{to, pitch}, from, window.column_stride, tile);
     }
   }
-  const bool is_short = tile.rows > 1 && tile.columns <= lanes<Wide>;
+  const bool is_short = is_dense && tile.rows > 1 && tile.columns <= lanes<Wide>;
   for (std::int64_t row = is_short ? pack_short_rows<C>(to, window, tile) : 0; row < tile.rows;
        ++row) {
-    pack_row<C>(to + row * tile.columns, from + row * window.row_stride, window.column_stride,
+    pack_row<C>(to + row * pitch, from + row * window.row_stride, window.column_stride,
                 tile.columns);
   }
 }
@@ -208,11 +138,21 @@ HWY_INLINE void clear_granule(T* to) {
     hn::StoreU(hn::Zero(Tag<T>()), Tag<T>(), to + i);
 }
 
+// Comes before the rows are filled.
+template <class T>
+HWY_INLINE void clear_row_ends(T* to, std::int64_t pitch, Tile tile) {
+  if (pitch == tile.columns) {
+    if (tile.size() % granule != 0) clear_granule(to + (tile.size() & -granule));
+    return;
+  }
+  for (std::int64_t row = 1; row <= tile.rows; ++row) clear_granule(to + row * pitch - granule);
+}
+
 template <class C>
-void pack(std::byte* bytes, const Window& from, Tile tile) {
+void pack(std::byte* bytes, std::int64_t pitch, const Window& from, Tile tile) {
   auto* to = elements<typename C::Wide>(bytes);
-  pack_tile<C>(to, from, tile);
-  clear_granule(to + tile.size());
+  clear_row_ends(to, pitch, tile);
+  pack_tile<C>(to, pitch, from, tile);
 }
 
 template <class C>
@@ -221,19 +161,19 @@ void spread(std::byte* to, const std::byte* from) {
 }
 
 template <class C>
-void unpack(const Window& window, const std::byte* bytes, Tile tile) {
+void unpack(const Window& window, const std::byte* bytes, std::int64_t pitch, Tile tile) {
   using Wide = typename C::Wide;
   const Tag<Wide> d;
   const auto* from = elements<Wide>(bytes);
   auto* first = elements<typename C::Stored>(window.address);
   const std::int64_t stride = window.column_stride;
-  if (window.row_stride == stride * tile.columns) tile = {1, tile.size()};
+  if (pitch == tile.columns && window.row_stride == stride * pitch) tile = {1, tile.size()};
   if constexpr (C::is_plain) {
-    if (can_transpose<Wide>(window, tile)) {
-      return transpose(first, stride, from, tile.columns, {tile.columns, tile.rows});
+    if (is_transposed<Wide>(window, tile)) {
+      return join(first, stride, SpacedRows<const Wide>{from, pitch}, tile);
     }
   }
-  for (std::int64_t row = 0; row < tile.rows; ++row, from += tile.columns) {
+  for (std::int64_t row = 0; row < tile.rows; ++row, from += pitch) {
     auto* to = first + row * window.row_stride;
     if (stride == 1 && tile.columns >= lanes<Wide>) {
       const std::int64_t last = tile.columns - lanes<Wide>;
@@ -250,22 +190,58 @@ void unpack(const Window& window, const std::byte* bytes, Tile tile) {
   }
 }
 
-template <class C>
-const std::int64_t* gather(std::byte* bytes, const Window& window, Tile tile,
-                           const std::int64_t* indices, std::int64_t extent, std::int64_t stride) {
-  auto* to = elements<typename C::Wide>(bytes);
+// Whether a granule of indices counts up by ones.
+template <class Index>
+HWY_INLINE bool is_ramp(const Index* indices) {
+  if (std::int64_t{indices[granule - 1]} <= indices[0]) return false;
+  const Tag<Wrapping<Index>> d;
+  const auto* bits = reinterpret_cast<const Wrapping<Index>*>(indices);
+  if (bits[granule - 1] - bits[0] != granule - 1) return false;
+  const auto first = hn::Set(d, bits[0]);
+  auto differences = hn::Zero(d);
+#pragma GCC unroll 8
+  for (std::int64_t i = 0; i < granule; i += lanes<Index>) {
+    const auto expected = hn::Add(first, hn::Iota(d, i));
+    differences = hn::Or(differences, hn::Xor(hn::LoadU(d, bits + i), expected));
+  }
+  return hn::AllTrue(d, hn::Eq(differences, hn::Zero(d)));
+}
+
+// A roll or a pad picks long stretches of neighbours, which are copied a granule at a time.
+template <class C, class Index>
+std::optional<std::int64_t> gather(std::byte* bytes, std::int64_t pitch, const Window& window,
+                                   Tile tile, const Picks& picks) {
+  using Wide = typename C::Wide;
   const std::int64_t column_stride = window.column_stride;
-  for (std::int64_t row = 0; row < tile.rows; ++row) {
+  const std::int64_t extent = picks.extent;
+  const std::int64_t stride = picks.stride;
+  const bool may_copy = column_stride + stride == 1;
+  const auto position_of = [&](std::int64_t index) { return index + (index < 0 ? extent : 0); };
+  auto* to = elements<Wide>(bytes);
+  clear_row_ends(to, pitch, tile);
+  for (std::int64_t row = 0; row < tile.rows; ++row, to += pitch) {
     const auto* from = elements<typename C::Stored>(window.address) + row * window.row_stride;
-    for (std::int64_t column = 0; column < tile.columns; ++column, ++indices) {
-      const std::int64_t position = *indices + (*indices < 0 ? extent : 0);
-      if (static_cast<std::uint64_t>(position) >= static_cast<std::uint64_t>(extent))
-        return indices;
-      *to++ = C::read(from + column * column_stride + position * stride);
+    const Index* indices = elements<Index>(picks.indices) + row * picks.row_stride;
+    for (std::int64_t column = 0; column < tile.columns;) {
+      const std::int64_t end = may_copy ? std::min(column + granule, tile.columns) : tile.columns;
+      const std::int64_t first = position_of(indices[column]);
+      if (may_copy && end - column == granule && first >= 0 && first <= extent - granule &&
+          is_ramp(indices + column)) {
+        const auto* stretch = from + column * column_stride + first * stride;
+#pragma GCC unroll 8
+        for (std::int64_t i = 0; i < granule; i += lanes<Wide>)
+          hn::StoreU(C::load(stretch + i), Tag<Wide>(), to + column + i);
+        column = end;
+      }
+      for (; column < end; ++column) {
+        const std::int64_t position = position_of(indices[column]);
+        if (static_cast<std::uint64_t>(position) >= static_cast<std::uint64_t>(extent))
+          return indices[column];
+        to[column] = C::read(from + column * column_stride + position * stride);
+      }
     }
   }
-  clear_granule(to);
-  return nullptr;
+  return std::nullopt;
 }
 
 template <class T>
@@ -281,13 +257,32 @@ void number(std::byte* bytes, std::int64_t first, const Window& steps, Tile tile
       values = hn::Add(values, leap);
     }
   }
-  clear_granule(to);
+}
+
+template <class T>
+void split_records(std::span<std::byte* const> fields, const std::byte* records,
+                   std::int64_t stride, std::int64_t count) {
+  split(ListedRows<T, std::byte>{fields.data()}, elements<T>(records), stride,
+        {std::ssize(fields), count});
+}
+
+template <class T>
+void join_records(std::byte* records, std::int64_t stride, std::span<const std::byte* const> fields,
+                  std::int64_t count) {
+  join(elements<T>(records), stride, ListedRows<const T, const std::byte>{fields.data()},
+       {std::ssize(fields), count});
 }
 
 // Storing drops the upper bits, so it is the same for either sign.
-template <class C, class Storing = C>
-constexpr Transfers transfers_of{pack<C>, spread<C>, unpack<Storing>, gather<C>,
-                                 number<typename C::Wide>};
+template <class C, class Storing = C, class Wide = typename C::Wide>
+constexpr Transfers transfers_of{pack<C>,
+                                 spread<C>,
+                                 unpack<Storing>,
+                                 gather<C, std::int32_t>,
+                                 gather<C, std::int64_t>,
+                                 number<Wide>,
+                                 split_records<Wide>,
+                                 join_records<Wide>};
 
 const Transfers* transfers(Format format) {
   switch (format) {

@@ -26,10 +26,10 @@ std::vector<T> run(const Source& source) {
   const Code code = assemble(source);
   const Launch launch;
   Scratch scratch;
-  Machine machine(code, launch, tile_length, scratch);
+  Machine machine({.code = &code, .capacity = tile_length}, launch, 1, scratch);
   machine.set_input(0, reinterpret_cast<const std::byte*>(values.data()));
-  machine.run({{.tile = {1, tile_length}}});
-  std::memcpy(values.data(), machine.result(0, sizeof(T), nullptr), tile_length * sizeof(T));
+  machine.run(0, {{.tile = {1, tile_length}}});
+  std::memcpy(values.data(), machine.result(0, sizeof(T)).address, tile_length * sizeof(T));
   return values;
 }
 
@@ -37,7 +37,7 @@ TEST(Code, RepeatedAndUnusedInstructionsAreDropped) {
   Source source;
   const Value x = source.emit(Action::input, Type::f32);
   sqrt(x);
-  source.results = {opaque(x + 1) * bitcast(bitcast(x + 1, Type::u32), Type::f32)};
+  source.add_result(opaque(x + 1) * bitcast(bitcast(x + 1, Type::u32), Type::f32));
   EXPECT_EQ(assemble(source).instructions.size(), 2);
   EXPECT_EQ(run<float>(source)[6], 49);
 }
@@ -46,7 +46,7 @@ TEST(Code, ALongRunNeedsOneRegister) {
   Source source;
   Value x = source.emit(Action::input, Type::f64);
   for (int step = 1; step <= 200; ++step) x = x + step;
-  source.results = {x};
+  source.add_result(x);
   EXPECT_EQ(assemble(source).temporaries, 1);
   EXPECT_EQ(run<double>(source).back(), tile_length - 1 + 20100);
 }
@@ -55,11 +55,12 @@ TEST(Code, AValueOutlivesTheLoopThatReadsIt) {
   Source source;
   const Value x = source.emit(Action::input, Type::i32);
   const Value step = x * 3;
-  source.results = source.builder.loop(
+  const Values ends = source.builder.loop(
       {x.like(0), x.like(0)}, 1000, [&](const Values& state) { return state[1] < x; },
       [&](const Values& state) {
         return Values{(state[0] + step) ^ (state[1] - state[1]), state[1] + 1};
       });
+  source.add_result(ends[0]);
   const std::vector<int> results = run<int>(source);
   for (int i = 0; i < tile_length; ++i) ASSERT_EQ(results[i], 3 * i * i);
 }
@@ -68,7 +69,7 @@ TEST(Code, AValueFromASkippedBranchIsNotReused) {
   Source source;
   const Value x = source.emit(Action::input, Type::f32);
   const Value chosen = source.builder.branch(x < 0, {x}, [&] { return Values{x * 2}; })[0];
-  source.results = {chosen + x * 2};
+  source.add_result(chosen + x * 2);
   EXPECT_EQ(run<float>(source)[5], 15);
 }
 
@@ -77,7 +78,7 @@ TEST(Code, ThreeStepsShareALoopAndRoundAfterEach) {
   Source source;
   const Value x = source.emit(Action::input, Type::f32);
   const Value near_one = x * 0x1p-12 + 1;
-  source.results = {2 - (near_one * near_one - 1) * 0x1p24};
+  source.add_result(2 - (near_one * near_one - 1) * 0x1p24);
   EXPECT_LE(assemble(source).instructions.size(), 3);
   EXPECT_EQ(run<float>(source)[1], 2 - 8192);
 }

@@ -40,7 +40,7 @@ void check(Format format, Tile tile, std::int64_t row_stride, std::int64_t colum
 
   const Format wide = format == Format::bits64 ? format : Format::bits32;
   std::vector<std::byte> packed(static_cast<std::size_t>((tile.size() + granule) * width_of(wide)));
-  find_transfers(format).pack(packed.data(), window_in(array), tile);
+  find_transfers(format).pack(packed.data(), tile.columns, window_in(array), tile);
   std::vector<std::byte> expected(array.size(), std::byte{0xA5});
   std::vector<std::byte> unpacked = expected;
   for (std::int64_t i = 0; i < tile.size(); ++i) {
@@ -52,7 +52,7 @@ void check(Format format, Tile tile, std::int64_t row_stride, std::int64_t colum
       expected[place] = std::byte{1};
   }
   if (may_overlap_itself(shape, strides)) return;
-  find_transfers(format).unpack(window_in(unpacked), packed.data(), tile);
+  find_transfers(format).unpack(window_in(unpacked), packed.data(), tile.columns, tile);
   ASSERT_TRUE(unpacked == expected);
 }
 
