@@ -57,6 +57,7 @@ void advance(Stars& stars, const Settings& settings) {
   stars.position += settings.dt / 2 * stars.velocity;
   stars.velocity += settings.dt * acceleration(stars, settings.softening);
   stars.position += settings.dt / 2 * stars.velocity;
+  tr::eval(stars.position, stars.velocity);  // Here, so that every step runs the same kernels.
 }
 
 double kinetic_energy(const Stars& stars) {

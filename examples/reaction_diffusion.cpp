@@ -16,7 +16,7 @@ namespace tr = trine;
 namespace {
 
 struct Settings {
-  std::int64_t size = 384;
+  std::int64_t size = 256;
   std::int64_t steps = 10'000;
   std::int64_t seed = 0;
   double feed = 0.037;

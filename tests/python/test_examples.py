@@ -97,10 +97,10 @@ def test_help_and_bad_arguments(program: str) -> None:
         (["--steps=1.5"], 2, "not '1.5'"),
         (["abacus"], 2, "abacus"),
         (["cpu", "cpu"], 2, "second device"),
-        (["cpu:7"], None, "cpu:7"),
+        (["webgpu:99"], 1, "webgpu:99"),
     ]:
         done = run(program, *arguments)
-        assert done.returncode in ((status,) if status else (1, 2)) and message in done.stderr
+        assert done.returncode == status and message in done.stderr
 
 
 def test_an_output_that_cannot_be_written_is_refused_at_once(tmp_path: Path) -> None:
