@@ -83,6 +83,14 @@ class Array {
   bool is_shared() const { return root_->shared_ != nullptr; }
   Access access() const { return access_; }
   void make_read_only() { access_ = Access::read_only; }
+  /// Whether it is a 0-d result, for which NumPy has a scalar: `+=` then makes a new array.
+  bool is_scalar() const { return is_scalar_; }
+  /// A new root, which is a scalar if it is 0-d.
+  static nb::object as_result(nb::object root) {
+    Array& array = *from(root);
+    array.is_scalar_ = array.tensor_.ndim() == 0;
+    return root;
+  }
 
   /// The elements as they are now.
   Tensor value() const { return holds_tensor_ ? settled() : viewed_value(); }
@@ -127,6 +135,7 @@ class Array {
   std::atomic<bool> is_being_written_{false};
   mutable bool holds_tensor_ = true;
   Access access_ = Access::writable;
+  bool is_scalar_ = false;
 };
 
 /// A new root.

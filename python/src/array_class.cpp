@@ -28,6 +28,8 @@ nb::object dtype_object(const Array& self) { return to_python(self.dtype()); }
 nb::object device_of(const Array& self) { return to_python(self.device()); }
 nb::object is_writable(const Array& self) { return nb::bool_(self.access() == Access::writable); }
 
+nb::object is_result_scalar(const Array& self) { return nb::bool_(self.is_scalar()); }
+
 nb::object byte_strides(const Array& self) {
   Strides strides = self.strides();
   for (std::int64_t& stride : strides) stride *= static_cast<std::int64_t>(itemsize(self.dtype()));
@@ -75,7 +77,7 @@ void destroy_array(PyObject* self) {
 
 // CPython keeps pointers to these. Each list ends in a blank entry.
 struct ArrayTables {
-  std::array<PyGetSetDef, 9> attributes{
+  std::array<PyGetSetDef, 10> attributes{
       attribute<extents_of>("shape", "The length of each axis."),
       attribute<ndim_of>("ndim", "The number of axes."),
       attribute<count_of>("size", "The number of elements."),
@@ -83,8 +85,8 @@ struct ArrayTables {
       attribute<device_of>("device", "Where the elements live."),
       attribute<byte_strides>("strides", "The bytes between neighbours along each axis."),
       attribute<base_of>("base", "The array that this one views, or None."),
-      attribute<is_writable>("writeable",
-                             "False for broadcasts, diagonals, windows and read-only memory.")};
+      attribute<is_writable>("_is_writable", nullptr),
+      attribute<is_result_scalar>("_is_scalar", nullptr)};
   std::array<PyMemberDef, 2> members{PyMemberDef{"__weaklistoffset__", T_PYSSIZET,
                                                  offsetof(Array::Header, weak_references), READONLY,
                                                  nullptr}};
@@ -95,8 +97,8 @@ struct ArrayTables {
 
 void add_array_class(nb::module_& module) {
   static auto* const tables = new ArrayTables;
-  Slots slots{slot(Py_tp_hash, PyObject_HashNotImplemented), slot(Py_tp_new, refuse_new),
-              slot(Py_tp_dealloc, destroy_array), slot(Py_tp_doc, const_cast<char*>(array_doc))};
+  Slots slots{slot(Py_tp_new, refuse_new), slot(Py_tp_dealloc, destroy_array),
+              slot(Py_tp_doc, const_cast<char*>(array_doc))};
   add_operator_slots(slots);
   add_indexing_slots(slots);
   add_buffer_slots(slots);

@@ -59,6 +59,8 @@ void bind_plain(nb::module_& module, const char* name, Result (*function)(Parame
     if constexpr (std::is_void_v<Result>) {
       with_converted<Parameters...>(call, 0, run);
       return nb::none();
+    } else if constexpr (std::is_same_v<Result, Tensor>) {
+      return Array::as_result(wrap(with_converted<Parameters...>(call, 0, run)));
     } else {
       return to_python(with_converted<Parameters...>(call, 0, run));
     }

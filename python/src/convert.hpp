@@ -85,6 +85,11 @@ nb::object as_array(nb::handle object, std::optional<DType> dtype = {},
 Operand value_for(const Array& target, nb::handle object);
 
 inline nb::object to_python(Tensor&& tensor) { return wrap(std::move(tensor)); }
+/// A result that is an array in NumPy, and never a scalar.
+struct Created {
+  Tensor tensor;
+};
+inline nb::object to_python(Created&& result) { return wrap(std::move(result.tensor)); }
 inline nb::object to_python(bool value) { return nb::bool_(value); }
 inline nb::object to_python(int value) { return nb::int_(value); }
 inline nb::object to_python(const std::string& text) { return nb::str(text.data(), text.size()); }

@@ -46,11 +46,11 @@ void add_creation(Functions& functions) {
   nb::module_& ops = functions.ops;
   bind_plain(
       ops, "empty", +[](const Shape& shape, MaybeDType dtype, MaybeDevice device) {
-        return empty(shape, {dtype, device});
+        return Created{empty(shape, {dtype, device})};
       });
   bind_plain(
       ops, "full", +[](const Shape& shape, Scalar value, MaybeDType dtype, MaybeDevice device) {
-        return full(shape, value, {dtype, device});
+        return Created{full(shape, value, {dtype, device})};
       });
   bind_plain(
       ops, "arange",
@@ -65,12 +65,14 @@ void add_creation(Functions& functions) {
       ops, "eye",
       +[](std::int64_t rows, std::int64_t columns, std::int64_t k, MaybeDType dtype,
           MaybeDevice device) { return eye(rows, columns, {k, dtype, device}); });
-  bind_recorded(ops, "astype", astype);
+  bind_recorded(
+      ops, "astype", +[](Tensor x, DType dtype) { return Created{astype(std::move(x), dtype)}; });
   define(ops, "astype_if_other", 2, astype_if_other);
   define(ops, "itself_if_array", 1, [](Arguments call) {
-    return Array::from(call[0]) != nullptr ? nb::borrow(call[0]) : nb::not_implemented();
+    const Array* array = Array::from(call[0]);
+    return array != nullptr && !array->is_scalar() ? nb::borrow(call[0]) : nb::not_implemented();
   });
-  bind_plain(ops, "to_device", +[](Tensor x, Device device) { return x.to(device); });
+  bind_plain(ops, "to_device", +[](Tensor x, Device device) { return Created{x.to(device)}; });
   add_dtype_facts(functions.others);
 }
 

@@ -41,6 +41,11 @@ Index to_index(nb::handle entry, const Array& indexed) {
   return tensor_index(entry, indexed);
 }
 
+bool is_integer_scalar(PyObject* entry) {
+  const Array* array = Array::from(entry);
+  return array != nullptr && array->is_scalar() && is_integer(array->dtype());
+}
+
 class Key {
  public:
   Key(PyObject* key, const Array& indexed)
@@ -57,14 +62,30 @@ class Key {
   std::span<const Index> indices() const { return indices_; }
   template <class Kind>
   bool has() const {
-    return std::ranges::any_of(
-        indices_, [](const Index& entry) { return std::holds_alternative<Kind>(entry.value); });
+    return std::ranges::any_of(indices_, is<Kind>);
+  }
+
+  /// In NumPy `a[argmax(b)]` is a view, so its place is read, unless only one element is picked.
+  void read_scalars_of_view(PyObject* key, const Array& indexed) {
+    const Arguments entries = PyTuple_Check(key) ? items_of(key) : Arguments(&key, 1);
+    const auto scalars = std::ranges::count_if(entries, is_integer_scalar);
+    if (scalars != std::ranges::count_if(indices_, is<Tensor>)) return;
+    const auto integers = scalars + std::ranges::count_if(indices_, is<std::int64_t>);
+    if (integers == std::ssize(entries) && integers == std::ssize(indexed.shape())) return;
+    for (std::size_t k = 0; k < entries.size(); ++k) {
+      if (is_integer_scalar(entries[k])) indices_[k] = convert<std::int64_t>(entries[k]);
+    }
   }
 
  private:
+  template <class Kind>
+  static bool is(const Index& entry) {
+    return std::holds_alternative<Kind>(entry.value);
+  }
+
   Index first_;  ///< A key that is not a tuple needs no list.
   std::vector<Index> list_;
-  std::span<const Index> indices_;
+  std::span<Index> indices_;
 };
 
 // NumPy's a[i] is a number, which later writes leave alone. A pending copy is one too, and unlike
@@ -77,7 +98,7 @@ Tensor snapshot(Tensor element) {
 nb::object get_item(PyObject* self, const Key& key) {
   if (key.has<Tensor>()) {
     Tensor value = Array::from(self)->value();
-    return wrap(unlocked([&] { return index(std::move(value), key.indices()); }));
+    return Array::as_result(wrap(unlocked([&] { return index(std::move(value), key.indices()); })));
   }
   Viewer viewer(self);
   Tensor part = [&] {
@@ -85,7 +106,7 @@ nb::object get_item(PyObject* self, const Key& key) {
     return index(viewer.take_value(), key.indices());
   }();
   if (part.ndim() == 0 && !key.has<Ellipsis>()) {
-    return wrap_recorded([&] { return snapshot(std::move(part)); });
+    return Array::as_result(wrap_recorded([&] { return snapshot(std::move(part)); }));
   }
   return part.size() > 0 ? viewer.wrap_view(std::move(part)) : wrap(std::move(part));
 }
@@ -100,7 +121,12 @@ bool is_already_there(PyObject* self, const Key& key, PyObject* value) {
 }
 
 PyObject* subscript(PyObject* self, PyObject* key) {
-  return guarded([&] { return get_item(self, Key(key, *Array::from(self))); });
+  return guarded([&] {
+    const Array& indexed = *Array::from(self);
+    Key entries(key, indexed);
+    if (entries.has<Tensor>()) entries.read_scalars_of_view(key, indexed);
+    return get_item(self, entries);
+  });
 }
 
 int assign_subscript(PyObject* self, PyObject* subscripts, PyObject* value) {

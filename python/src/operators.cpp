@@ -25,7 +25,7 @@ PyObject* operate(Binary function, PyObject* a, PyObject* b) {
 }
 
 PyObject* operate_in_place(Binary function, PyObject* self, PyObject* other) {
-  if (!is_operand(other)) Py_RETURN_NOTIMPLEMENTED;
+  if (!is_operand(other) || Array::from(self)->is_scalar()) Py_RETURN_NOTIMPLEMENTED;
   return guarded([&] {
     Operand value = convert<Operand>(other, std::array{self, other});
     Array::from(self)->update(
@@ -71,7 +71,7 @@ Tensor matrix_product(PyObject* a, PyObject* b) {
 
 PyObject* multiply_matrices(PyObject* a, PyObject* b) {
   if (!is_operand(a) || !is_operand(b)) Py_RETURN_NOTIMPLEMENTED;
-  return guarded([&] { return wrap(matrix_product(a, b)); });
+  return guarded([&] { return Array::as_result(wrap(matrix_product(a, b))); });
 }
 
 PyObject* multiply_matrices_in_place(PyObject* self, PyObject* other) {
@@ -91,7 +91,14 @@ PyObject* compare(PyObject* a, PyObject* b, int relation) {
   // In the order of Py_LT to Py_GE.
   static constexpr std::array<Binary, 6> relations{less,      less_equal, equal,
                                                    not_equal, greater,    greater_equal};
-  return operate(relations.at(static_cast<std::size_t>(relation)), a, b);
+  const Binary function = relations.at(static_cast<std::size_t>(relation));
+  if (!PyLong_CheckExact(b) || exact_integer(b)) return operate(function, a, b);
+  return guarded([&] {
+    // No integer dtype holds b, so twice b lies beyond all their values too, even as a float.
+    const bool is_whole = is_integer(Array::from(a)->dtype());
+    const nb::object bound = nb::float_(convert<double>(b) * (is_whole ? 2 : 1));
+    return compute(function, std::array{a, bound.ptr()});
+  });
 }
 
 }  // namespace

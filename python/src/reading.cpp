@@ -94,10 +94,17 @@ PyObject* to_number(PyObject* self) {
   });
 }
 
+Py_hash_t hash_of(PyObject* self) {
+  const Array& array = *Array::from(self);
+  if (!array.is_scalar()) return PyObject_HashNotImplemented(self);
+  return guarded([&] { return PyObject_Hash(item(array).ptr()); });
+}
+
 }  // namespace
 
 void add_reading(Slots& slots, Methods& methods) {
-  slots.insert(slots.end(), {slot(Py_nb_bool, is_true), slot(Py_nb_int, to_number<PyNumber_Long>),
+  slots.insert(slots.end(), {slot(Py_tp_hash, hash_of), slot(Py_nb_bool, is_true),
+                             slot(Py_nb_int, to_number<PyNumber_Long>),
                              slot(Py_nb_float, to_number<PyNumber_Float>),
                              slot(Py_nb_index, to_number<PyNumber_Index>)});
   methods.insert(methods.end(),

@@ -45,18 +45,18 @@ nb::object compute_operands(Function function, Arguments call,
 nb::object compute(Unary function, Arguments call) {
   const Array* array = Array::from(call[0]);
   if (const Tensor* x = array != nullptr ? array->at_hand() : nullptr) {
-    return wrap_recorded([&] { return function(*x); });
+    return Array::as_result(wrap_recorded([&] { return function(*x); }));
   }
   Tensor x = convert<Tensor>(call[0], call);
-  return wrap_recorded([&] { return function(std::move(x)); });
+  return Array::as_result(wrap_recorded([&] { return function(std::move(x)); }));
 }
 
 nb::object compute(Binary function, Arguments call) {
-  return compute_operands(function, call, std::make_index_sequence<2>{});
+  return Array::as_result(compute_operands(function, call, std::make_index_sequence<2>{}));
 }
 
 nb::object compute(Ternary function, Arguments call) {
-  return compute_operands(function, call, std::make_index_sequence<3>{});
+  return Array::as_result(compute_operands(function, call, std::make_index_sequence<3>{}));
 }
 
 Tensor fit(std::string_view function, Tensor result, const Tensor& target) {

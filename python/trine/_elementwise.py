@@ -1,12 +1,18 @@
 """The elementwise functions that have parameters, and the options of those that have none."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, cast
 
 from . import _core
 from ._core import Array, groups, ops
-from ._importing import asarray
+from ._dtypes import DType
+from ._importing import all_converted, asarray
 from ._shortcut import shortcut
 from ._typing import ArrayLike, DTypeLike
+
+_PARTS = ("abs", "real", "imag", "angle")
+# How the names of the functions that give bools begin.
+_PREDICATES = ("is", "signbit", "logical_", "equal", "not_equal", "less", "greater")
 
 
 def deliver(name: str, result: Array, out: Array | tuple[Array] | None) -> Array:
@@ -23,6 +29,21 @@ def deliver_exactly(name: str, result: Array, out: Array | None) -> Array:
     return deliver(name, result, out)
 
 
+def _compute(name: str, operands: list[Any], dtype: DTypeLike) -> Array:
+    """As in NumPy, `dtype` is the result's, and also the operands' if they are of its kind."""
+    function: Callable[..., Array] = getattr(_core, name)
+    is_part = name in _PARTS and asarray(operands[0]).dtype.kind == "c"
+    if name == "make_complex" or is_part:
+        return cast(Array, all_converted(name, [function(*operands)], dtype)[0])
+    if not name.startswith(_PREDICATES):
+        kept = int(name == "where")  # The condition keeps its own dtype.
+        operands = [*operands[:kept], *all_converted(name, operands[kept:], dtype)]
+    result = function(*operands)
+    if result.dtype != dtype:
+        raise TypeError(f"{name}: cannot give {DType(dtype)}")
+    return result
+
+
 def _apply(
     name: str,
     operands: list[Any],
@@ -31,12 +52,8 @@ def _apply(
     where: ArrayLike = True,
     dtype: DTypeLike | None = None,
 ) -> Array:
-    if dtype is not None:
-        # where's condition keeps its own dtype.
-        first = name == "where"
-        device = next((x.device for x in operands if isinstance(x, Array)), None)
-        operands[first:] = [asarray(x, dtype, device=device) for x in operands[first:]]
-    result: Array = getattr(_core, name)(*operands)
+    result: Array
+    result = getattr(_core, name)(*operands) if dtype is None else _compute(name, operands, dtype)
     if where is True:
         return deliver(name, result, out)
     if out is None:

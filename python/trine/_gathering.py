@@ -16,7 +16,7 @@ def _positions(name: str, indices: ArrayLike, x: Array, axis: int | None, mode: 
         return positions
     if mode not in ("wrap", "clip"):
         raise ValueError(f"{name}: mode must be 'raise', 'wrap' or 'clip', not {mode!r}")
-    extent = x.size if axis is None else ops.moveaxis(x, axis, 0).shape[0]
+    extent = x.size if axis is None or x.ndim == 0 else ops.moveaxis(x, axis, 0).shape[0]
     # In the widest dtype, since the extent may not fit that of the positions.
     positions = ops.sum(positions, (), None, False)
     return positions % extent if mode == "wrap" else ops.clip(positions, 0, extent - 1)
@@ -90,6 +90,8 @@ def scatter_reduce(
 
 def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int = 0) -> Array:
     """How often each number from 0 to the largest occurs, or the sum of its weights."""
+    if isinstance(x, list | tuple) and not x:
+        x = asarray(x, "int32", device=weights.device if isinstance(weights, Array) else None)
     return ops.bincount(x, weights, minlength)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from . import _core, _dtypes
-from ._core import Array, Device, ops
+from ._core import Array, Device, ops, others
 from ._dtypes import DType
 from ._shortcut import shortcut
 from ._typing import ArrayLike, DeviceLike, DTypeLike, SupportsBuffer
@@ -23,7 +23,7 @@ def _refuse_without_copy(copy: bool | None, reason: str) -> None:
 def _from_array(x: Array, dtype: DType | None, device: Device | None, copy: bool | None) -> Array:
     dtype, device = dtype or x.dtype, device or x.device
     if dtype is x.dtype and device == x.device:
-        return x._copy() if copy else x
+        return x._copy() if copy or (copy is None and x._is_scalar) else x
     _refuse_without_copy(copy, f"the array is {x.dtype} on {x.device}")
     # Converting first, where that is possible, lets data reach a device that lacks its dtype.
     if _core.supports(x.device, dtype):
@@ -107,6 +107,26 @@ def asarray(
     return ops.full((), obj, dtype, device)
 
 
+def _converted(name: str, x: ArrayLike, dtype: DType, device: Device) -> Array:
+    if type(x) in (bool, int, float, complex):
+        own = others.promote_with_number(dtype, type(x)(0))  # type: ignore[call-arg]
+    else:
+        own = (x if isinstance(x, Array) else asarray(x, device="cpu")).dtype
+    if not others.can_cast(own, dtype, "same_kind"):
+        raise TypeError(f"{name}: dtype={dtype} cannot hold an operand of {own}; use astype")
+    return asarray(x, dtype, device=None if isinstance(x, Array) else device)
+
+
+def all_converted(
+    name: str, operands: Sequence[ArrayLike], dtype: DTypeLike | None
+) -> Sequence[ArrayLike]:
+    """The operands as `dtype=` asks for them, on the device of the first array."""
+    if dtype is None:
+        return operands
+    device = next((x.device for x in operands if isinstance(x, Array)), _core.default_device())
+    return [_converted(name, x, DType(dtype), device) for x in operands]
+
+
 def as_index(entry: ArrayLike, device: Device) -> Array:
     """An entry of a subscript, or the positions given to a function, as an array."""
     if isinstance(entry, Array):
@@ -165,7 +185,8 @@ def astype(
 
     Complex to real drops the imaginary part. Float to integer truncates, and NaN gives 0.
     """
-    return asarray(asarray(x), DType(dtype), device=device, copy=copy or None)
+    x = x if isinstance(x, Array) else asarray(x)
+    return asarray(x, DType(dtype), device=device, copy=copy or None)
 
 
 def to_device(x: Array, device: DeviceLike, /, *, stream: None = None) -> Array:

@@ -4,12 +4,8 @@ from collections.abc import Sequence
 
 from ._core import Array, groups, ops, others
 from ._elementwise import deliver_exactly
-from ._importing import as_index, asarray
+from ._importing import all_converted, as_index, asarray
 from ._typing import ArrayLike, Axes, DTypeLike, Number, ShapeLike
-
-
-def _converted(arrays: Sequence[ArrayLike], dtype: DTypeLike | None) -> Sequence[ArrayLike]:
-    return arrays if dtype is None else [asarray(x, dtype) for x in arrays]
 
 
 def concat(
@@ -21,7 +17,7 @@ def concat(
     dtype: DTypeLike | None = None,
 ) -> Array:
     """The arrays end to end along an axis, or with axis=None flattened first."""
-    return deliver_exactly("concat", ops.concat(_converted(arrays, dtype), axis), out)
+    return deliver_exactly("concat", ops.concat(all_converted("concat", arrays, dtype), axis), out)
 
 
 def stack(
@@ -33,17 +29,17 @@ def stack(
     dtype: DTypeLike | None = None,
 ) -> Array:
     """Arrays of one shape along a new axis."""
-    return deliver_exactly("stack", ops.stack(_converted(arrays, dtype), axis), out)
+    return deliver_exactly("stack", ops.stack(all_converted("stack", arrays, dtype), axis), out)
 
 
 def hstack(arrays: Sequence[ArrayLike], /, *, dtype: DTypeLike | None = None) -> Array:
     """concat along axis 1, or along axis 0 for vectors."""
-    return ops.hstack(_converted(arrays, dtype))
+    return ops.hstack(all_converted("hstack", arrays, dtype))
 
 
 def vstack(arrays: Sequence[ArrayLike], /, *, dtype: DTypeLike | None = None) -> Array:
     """concat along axis 0, vectors counting as rows."""
-    return ops.vstack(_converted(arrays, dtype))
+    return ops.vstack(all_converted("vstack", arrays, dtype))
 
 
 def tile(x: ArrayLike, /, reps: ShapeLike) -> Array:

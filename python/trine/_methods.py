@@ -13,6 +13,7 @@ from . import (
     _gathering,
     _importing,
     _manipulation,
+    _numpy,
     _printing,
     _products,
     _reductions,
@@ -20,9 +21,8 @@ from . import (
     _views,
 )
 from ._core import Array, ops
-from ._dtypes import NOT_IN_NUMPY, DType
 from ._inspection import API_VERSIONS
-from ._typing import ArrayLike, DTypeLike, Number
+from ._typing import ArrayLike, Number
 
 # The functions that are methods just as they are.
 _FUNCTIONS = {
@@ -53,6 +53,7 @@ def _read_only(x: Array) -> Array:
     return x
 
 
+# Pickles hold this name and signature, so both must stay.
 def _unpickle(data: bytes, dtype: str, shape: tuple[int, ...], device: str) -> Array:
     return _core.from_bytes(memoryview(data), dtype, shape, device)
 
@@ -60,8 +61,12 @@ def _unpickle(data: bytes, dtype: str, shape: tuple[int, ...], device: str) -> A
 class _Members:
     """Its members are copied to Array, so `self` is an array."""
 
-    # NumPy's operators then leave a mixed operation to trine's.
+    # Other libraries' operators then leave a mixed operation to trine's.
     __array_priority__ = 100.0
+    __array_ufunc__ = _numpy.apply_ufunc
+    __array__ = _numpy.to_numpy
+
+    flags = property(_numpy.Flags, doc="Whether the array is writeable, and contiguous.")
 
     T = property(_views.permute_dims, doc="A view with the axes reversed.")
     mT = property(ops.matrix_transpose, doc="A view with the last two axes swapped.")
@@ -97,8 +102,8 @@ class _Members:
         self[...] = _core.make_complex(self.real, value)
 
     def conj(self: Any) -> Array:
-        """The complex conjugate."""
-        return _core.conj(self)
+        """The complex conjugate; a real array itself."""
+        return _core.conj(self) if self.dtype.kind == "c" else self
 
     conjugate = conj
 
@@ -114,7 +119,7 @@ class _Members:
 
     def flatten(self: Any, order: str = "C") -> Array:
         """A copy of the elements along one axis."""
-        return _views.reshape(self, -1, order, copy=True)
+        return _views.ravel(self, order)._copy()
 
     def fill(self: Any, value: ArrayLike) -> None:
         """Sets every element to the value."""
@@ -178,18 +183,6 @@ class _Members:
             raise ValueError(f"trine has the API versions {API_VERSIONS}, not {api_version!r}")
         return importlib.import_module("trine")
 
-    def __array__(self: Any, dtype: DTypeLike | None = None, copy: bool | None = None) -> Any:
-        """NumPy comes here only if the buffer protocol fails."""
-        if self.device != "cpu":
-            raise TypeError(f"NumPy cannot read an array on {self.device}; use to_device('cpu')")
-        numpy = importlib.import_module("numpy")
-        if self.dtype not in NOT_IN_NUMPY:
-            return numpy.array(memoryview(self), dtype, copy=copy)
-        if copy is False:
-            raise ValueError(f"an array of {self.dtype} reaches NumPy only as a copy")
-        elements = numpy.frombuffer(self.tobytes(), DType(self.dtype).__numpy_dtype__)
-        return numpy.array(elements.reshape(self.shape), dtype, copy=copy)
-
 
 def install() -> None:
     """Completes the class."""
@@ -199,4 +192,3 @@ def install() -> None:
     for name, member in vars(_Members).items():
         if callable(member) or isinstance(member, property) or name == "__array_priority__":
             setattr(Array, name, member)
-    Array.__module__ = "trine"

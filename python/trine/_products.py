@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ._core import Array, ops
 from ._elementwise import deliver_exactly
-from ._importing import asarray
+from ._importing import all_converted
 from ._shortcut import shortcut
 from ._typing import ArrayLike, DTypeLike, ShapeLike
 
@@ -61,6 +61,5 @@ def einsum(
 
     Operands are always contracted in the cheapest order, so `optimize` has no effect.
     """
-    if dtype is not None:
-        operands = tuple(asarray(x, dtype) for x in operands)
-    return deliver_exactly("einsum", ops.einsum(subscripts, operands), out)
+    result = ops.einsum(subscripts, all_converted("einsum", operands, dtype))
+    return deliver_exactly("einsum", result, out)

@@ -1,5 +1,6 @@
 """Questions about dtypes."""
 
+import math
 from dataclasses import dataclass
 from functools import reduce
 from typing import cast
@@ -40,6 +41,16 @@ class FloatInfo:
     def tiny(self) -> float:
         """NumPy's other name for smallest_normal."""
         return self.smallest_normal
+
+    @property
+    def precision(self) -> int:
+        """The decimal digits that it always keeps."""
+        return int(-math.log10(self.eps))
+
+    @property
+    def resolution(self) -> float:
+        """10 ** -precision."""
+        return 10.0**-self.precision
 
 
 @dataclass(frozen=True)
@@ -89,6 +100,8 @@ def result_type(*arrays_and_dtypes: ArrayLike | DTypeLike) -> DType:
         raise ValueError("result_type: needs at least one array or dtype")
     numbers = [x for x in arrays_and_dtypes if type(x) in (bool, int, float, complex)]
     dtypes = [_dtype_of(x) for x in arrays_and_dtypes if type(x) not in (bool, int, float, complex)]
+    # Floats first: int8 and uint8 with float16 give float16, though int16 with it would not.
+    dtypes.sort(key=lambda dtype: dtype.kind not in "fc")
     result = reduce(promote_types, dtypes) if dtypes else None
     for number in numbers:
         result = others.promote_with_number(result, type(number)(0))  # type: ignore[call-arg]

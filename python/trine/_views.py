@@ -13,6 +13,13 @@ class _NewAxisError(ValueError, IndexError):
     """A bad axis is a ValueError elsewhere, but the standard has expand_dims raise IndexError."""
 
 
+def _resolved(order: str, x: ArrayLike) -> str:
+    if order != "A":
+        return order
+    flags = asarray(x).flags
+    return "F" if flags.f_contiguous and not flags.c_contiguous else "C"
+
+
 @shortcut(ops.reshape, "x shape")
 def reshape(
     x: ArrayLike, /, shape: ShapeLike, order: str = "C", *, copy: bool | None = None
@@ -22,11 +29,12 @@ def reshape(
     It is a view where strides can express it, and otherwise a copy; `copy` insists on one of them.
     Elements are taken in row-major order, or with order='F' in column-major order.
     """
+    order = _resolved(order, x)
     if order == "F":
         extents = tuple(shape) if isinstance(shape, Sequence) else (shape,)
         return permute_dims(reshape(permute_dims(x), extents[::-1], copy=copy))
     if order != "C":
-        raise ValueError(f"reshape: order must be 'C' or 'F', not {order!r}")
+        raise ValueError(f"reshape: order must be 'C', 'F' or 'A', not {order!r}")
     result = ops.reshape(x, shape)
     if result.base is None and copy is False and result.size > 0:
         raise ValueError(f"reshape: copy=False is impossible, as no view has shape {result.shape}")
@@ -34,8 +42,15 @@ def reshape(
 
 
 def ravel(x: ArrayLike, /, order: str = "C") -> Array:
-    """The elements along one axis: a view if they are contiguous, and otherwise a copy."""
-    if order == "F":
+    """The elements along one axis: a view if they are contiguous, and otherwise a copy.
+
+    `order` is as for reshape, or 'K' for the order in memory.
+    """
+    x = asarray(x)
+    if order == "K":
+        strides = x.strides
+        return ravel(permute_dims(x, sorted(range(x.ndim), key=lambda axis: -abs(strides[axis]))))
+    if _resolved(order, x) == "F":
         return ravel(permute_dims(x))
     return reshape(ops.contiguous(x), -1, order)
 

@@ -22,6 +22,11 @@ inline Tensor slice_axis(Tensor x, std::size_t axis, SliceBound start, SliceBoun
   return index(std::move(x), along(axis, slice(start, stop)));
 }
 
+/// Whether this is axis 0 or -1 of a 0-d tensor, which NumPy lets most reductions name.
+inline bool is_axis_of_number(const Tensor& x, const Axes& axes) {
+  return x.ndim() == 0 && axes.list().size() == 1 && (axes.list()[0] == 0 || axes.list()[0] == -1);
+}
+
 /// So many axes of length 1, but for one.
 inline Shape shape_along(std::size_t ndim, std::size_t axis, std::int64_t extent) {
   Shape shape;

@@ -19,9 +19,13 @@ using namespace detail;
 
 namespace {
 
-// What diff joins to x: a single value is spread over the other axes.
+// What diff joins to x: a single value is spread over the other axes. As in NumPy a number is not
+// weak here, so that a difference from 0 does not wrap.
 Tensor as_border(Operand value, const Tensor& x, std::size_t axis) {
-  const DType dtype = result_type(x, value);
+  const Tensor* given = TensorAccess::tensor(value);
+  const DType dtype = given != nullptr
+                          ? given->dtype()
+                          : native_dtype(x.device(), TensorAccess::scalar(value).dtype());
   Tensor border = as_tensor("diff", x.device(), dtype, std::move(value));
   if (border.ndim() > 0) return border;
   Shape shape = x.shape();

@@ -20,6 +20,7 @@ namespace {
 
 Tensor take_as(std::string_view function, Tensor x, Tensor indices, Axis axis) {
   require_indices(function, x, indices);
+  if (x.ndim() == 0) x = ravel(std::move(x));
   const Shape& shape = x.shape();
   const std::size_t along = checked_axis(function, axis.value, shape.size());
   Lookup lookup;

@@ -6,6 +6,7 @@
 
 #include "core/text.hpp"
 #include "ops/accumulation.hpp"
+#include "ops/axis.hpp"
 #include "trine/elementwise.hpp"
 #include "trine/error.hpp"
 #include "trine/operators.hpp"
@@ -23,7 +24,7 @@ class Reducer {
  public:
   Reducer(std::string_view function, const Tensor& x, const Axes& axes, bool keepdims)
       : function_(function), device_(x.device()), space_(x.shape()) {
-    axes_ = checked_axes(function, axes, space_.size());
+    if (!is_axis_of_number(x, axes)) axes_ = checked_axes(function, axes, space_.size());
     for (std::size_t axis = 0; axis < space_.size(); ++axis) {
       const bool is_reduced = has_axis(axes_, axis);
       if (is_reduced) count_ *= space_[axis];
@@ -126,6 +127,7 @@ Tensor squared_magnitude(Tensor x) {
 
 Tensor spread(std::string_view function, Tensor x, const Axes& axes, const VarianceOptions& options,
               bool takes_root) {
+  if (x.ndim() == 0) checked_axes(function, axes, 0);
   const Reducer over(function, x, axes, options.keepdims);
   const Reducer rows(function, x, axes, true);
   DType dtype = inexact_dtype(function, x, options.dtype);
@@ -157,6 +159,7 @@ Tensor prod(Tensor x, const Axes& axes, const SumOptions& options) {
 }
 
 Tensor mean(Tensor x, const Axes& axes, const SumOptions& options) {
+  if (x.ndim() == 0) checked_axes("mean", axes, 0);
   const Reducer over("mean", x, axes, options.keepdims);
   const DType dtype = mean_dtype("mean", x, options.dtype);
   return convert(over.mean(widen(std::move(x), dtype)), dtype);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "ops/accumulation.hpp"
+#include "ops/axis.hpp"
 #include "trine/elementwise.hpp"
 #include "trine/numeric.hpp"
 #include "trine/operators.hpp"
@@ -33,6 +34,11 @@ Tensor finite_part(Tensor x, const NanToNumOptions& options) {
   x = replace_nan(std::move(x), options.nan);
   x = masked_fill(std::move(x), wide == infinity, options.posinf.value_or(limits.max));
   return masked_fill(std::move(x), wide == -infinity, options.neginf.value_or(limits.min));
+}
+
+// So that an error names the function that was called, and not one that it is made of.
+void check_axes_for(std::string_view function, const Tensor& x, const Axes& axes) {
+  if (!is_axis_of_number(x, axes)) checked_axes(function, axes, x.shape().size());
 }
 
 // `neutral` is the infinity that never wins.
@@ -90,10 +96,12 @@ Tensor nan_to_num(Tensor x, const NanToNumOptions& options) {
 }
 
 Tensor nansum(Tensor x, const Axes& axes, const SumOptions& options) {
+  check_axes_for("nansum", x, axes);
   return sum(replace_nan(std::move(x), 0), axes, options);
 }
 
 Tensor nanmean(Tensor x, const Axes& axes, const SumOptions& options) {
+  check_axes_for("nanmean", x, axes);
   if (!may_hold_nan(x)) return mean(std::move(x), axes, options);
   const DType dtype = mean_dtype("nanmean", x, options.dtype);
   Tensor count = count_nonzero(!isnan(x), axes, {options.keepdims});
@@ -104,10 +112,12 @@ Tensor nanmean(Tensor x, const Axes& axes, const SumOptions& options) {
 }
 
 Tensor nanmax(Tensor x, const Axes& axes, const ReduceOptions& options) {
+  check_axes_for("nanmax", x, axes);
   return extreme_number(max, -infinity, std::move(x), axes, options);
 }
 
 Tensor nanmin(Tensor x, const Axes& axes, const ReduceOptions& options) {
+  check_axes_for("nanmin", x, axes);
   return extreme_number(min, infinity, std::move(x), axes, options);
 }
 

@@ -7,6 +7,7 @@
 #include "core/text.hpp"
 #include "graph/ownership.hpp"
 #include "graph/primitives.hpp"
+#include "ops/axis.hpp"
 #include "ops/placement.hpp"
 #include "trine/error.hpp"
 
@@ -69,6 +70,7 @@ Tensor reshape(Tensor x, const Shape& shape) {
 Tensor ravel(Tensor x) { return reshape(std::move(x), -1); }
 
 Tensor squeeze(Tensor x, const Axes& axes) {
+  if (is_axis_of_number(x, axes)) return x;
   const Shape& shape = x.shape();
   const AxisSet dropped = checked_axes("squeeze", axes, shape.size());
   Shape kept;

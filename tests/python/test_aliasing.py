@@ -119,7 +119,7 @@ def test_read_only_views(device: str) -> None:
         a.imag,
     ]
     for view in views:
-        assert not view.writeable
+        assert not view.flags.writeable
         with pytest.raises(ValueError, match="read-only"):
             view[...] = 0
         with pytest.raises(ValueError, match="read-only"):

@@ -44,8 +44,26 @@ TEST_P(Numeric, Diff) {
   EXPECT_HOLDS(diff(x, INT64_MAX), {2, 0}, {});
   EXPECT_HOLDS(diff(x(_, slice(1, 2)), 1, 0, {.prepend = 0.5, .append = floats({{0}})}), {3, 1},
                {2.5, 2, -5});
+  EXPECT_HOLDS(diff(x(1), 1, 0, {.append = 0}), 3, {5, -1, -4});
   EXPECT_HOLDS(diff(array({true, true, false})), 2, {0, 1});
   EXPECT_FAILS(ValueError, "negative", diff(x, -1));
+}
+
+TEST_P(Numeric, RoundsToDecimals) {
+  EXPECT_HOLDS(round(floats({0.46, -1.54, inf}), 1), 3, {0.5, -1.5, inf});
+  EXPECT_HOLDS(round(array({15, 25, -149}), -1), 3, {20, 20, -150});
+  EXPECT_EQ(round(array({15}, {.dtype = int8}), 2).dtype(), int8);
+}
+
+TEST_P(Numeric, ANumberHasAnAxisWhereNumPyGivesItOne) {
+  const Tensor x = floats(3);
+  for (const Tensor& same :
+       {sum(x, 0), max(x, -1, keepdims), nanmean(x, 0), squeeze(x, 0), take(x, array(0), 0)}) {
+    EXPECT_HOLDS(same, {}, {3});
+  }
+  EXPECT_FAILS(ValueError, "nanmax: axis 1", nanmax(x, 1));
+  EXPECT_FAILS(ValueError, "mean: axis 0", mean(x, 0));
+  EXPECT_FAILS(ValueError, "var: axis 0", var(x, 0));
 }
 
 TEST_P(Numeric, Interp) {
