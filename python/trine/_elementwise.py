@@ -80,7 +80,7 @@ def round(x: ArrayLike, /, decimals: int = 0, out: Array | None = None) -> Array
     return deliver("round", ops.round(x, decimals), out)
 
 
-@shortcut(ops.clip, "x min max")
+@shortcut
 def clip(
     x: ArrayLike,
     /,

@@ -75,7 +75,7 @@ def _open_buffer(source: Any, copy: bool | None) -> tuple[memoryview, DType] | N
     return view, _buffer_dtype(view)
 
 
-@shortcut(ops.itself_if_array, "obj")
+@shortcut
 def asarray(
     obj: ArrayLike,
     /,
@@ -177,7 +177,7 @@ def frombuffer(
     return _core.from_bytes(data[offset:end], dtype, max(count, -1), device)
 
 
-@shortcut(ops.astype_if_other, "x dtype")
+@shortcut
 def astype(
     x: ArrayLike, dtype: DTypeLike, /, *, copy: bool = True, device: DeviceLike | None = None
 ) -> Array:

@@ -9,7 +9,7 @@ from ._shortcut import shortcut
 from ._typing import ArrayLike, DTypeLike, ShapeLike
 
 
-@shortcut(ops.matmul, "x1 x2")
+@shortcut
 def matmul(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None) -> Array:
     """x1 @ x2: the matrix product over the last two axes. Earlier axes broadcast."""
     return deliver_exactly("matmul", ops.matmul(x1, x2), out)

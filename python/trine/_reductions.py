@@ -28,7 +28,7 @@ def _joined(
     return combine(result, asarray(initial, result.dtype, device=result.device))
 
 
-@shortcut(ops.sum, "x axis dtype keepdims")
+@shortcut
 def sum(
     x: ArrayLike,
     /,
@@ -44,7 +44,7 @@ def sum(
     return deliver_exactly("sum", _joined(_core.add, result, initial), out)
 
 
-@shortcut(ops.prod, "x axis dtype keepdims")
+@shortcut
 def prod(
     x: ArrayLike,
     /,
@@ -75,7 +75,7 @@ def _extreme(
     return _joined(combine, result, initial)
 
 
-@shortcut(ops.max, "x axis keepdims")
+@shortcut
 def max(
     x: ArrayLike,
     /,
@@ -89,7 +89,7 @@ def max(
     return deliver_exactly("max", _extreme("max", x, axis, keepdims, initial, where), out)
 
 
-@shortcut(ops.min, "x axis keepdims")
+@shortcut
 def min(
     x: ArrayLike,
     /,
@@ -103,7 +103,7 @@ def min(
     return deliver_exactly("min", _extreme("min", x, axis, keepdims, initial, where), out)
 
 
-@shortcut(ops.any, "x axis keepdims")
+@shortcut
 def any(
     x: ArrayLike,
     /,
@@ -117,7 +117,7 @@ def any(
     return deliver_exactly("any", ops.any(_masked(x, where, False), axis, keepdims), out)
 
 
-@shortcut(ops.all, "x axis keepdims")
+@shortcut
 def all(
     x: ArrayLike,
     /,
@@ -131,7 +131,7 @@ def all(
     return deliver_exactly("all", ops.all(_masked(x, where, True), axis, keepdims), out)
 
 
-@shortcut(ops.mean, "x axis dtype keepdims")
+@shortcut
 def mean(
     x: ArrayLike,
     /,
@@ -168,7 +168,7 @@ def nanmean(
     return deliver_exactly("nanmean", ops.nanmean(x, axis, dtype, keepdims), out)
 
 
-@shortcut(ops.logsumexp, "x axis dtype keepdims")
+@shortcut
 def logsumexp(
     x: ArrayLike,
     /,
@@ -195,7 +195,7 @@ def nanmin(
     return deliver_exactly("nanmin", ops.nanmin(x, axis, keepdims), out)
 
 
-@shortcut(ops.argmax, "x axis keepdims")
+@shortcut
 def argmax(
     x: ArrayLike, /, axis: Axes = None, out: Array | None = None, keepdims: bool = False
 ) -> Array:
@@ -203,7 +203,7 @@ def argmax(
     return deliver_exactly("argmax", ops.argmax(x, axis, keepdims), out)
 
 
-@shortcut(ops.argmin, "x axis keepdims")
+@shortcut
 def argmin(
     x: ArrayLike, /, axis: Axes = None, out: Array | None = None, keepdims: bool = False
 ) -> Array:
@@ -222,7 +222,7 @@ def _correction(name: str, ddof: float, correction: float) -> float:
     return ddof or correction
 
 
-@shortcut(ops.var, "x axis correction dtype keepdims")
+@shortcut
 def var(
     x: ArrayLike,
     /,
@@ -239,7 +239,7 @@ def var(
     return deliver_exactly("var", result, out)
 
 
-@shortcut(ops.std, "x axis correction dtype keepdims")
+@shortcut
 def std(
     x: ArrayLike,
     /,

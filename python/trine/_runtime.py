@@ -30,7 +30,7 @@ def _arrays_in(items: Iterable[object]) -> Iterator[Array]:
             )
 
 
-@shortcut(_core.eval, "arrays")
+@shortcut
 def eval(*arrays: object) -> None:
     """Computes the arrays, which may be in lists, tuples and dicts, in shared kernels.
 
@@ -44,7 +44,7 @@ def explain(*arrays: object) -> str:
     return _core.explain(list(_arrays_in(arrays)))
 
 
-@shortcut(_core.synchronize, "device")
+@shortcut
 def synchronize(device: DeviceLike | None = None) -> None:
     """Waits for the work started on a device, or on all, and raises any error that it found."""
     _core.synchronize(device)

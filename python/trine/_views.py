@@ -20,7 +20,7 @@ def _resolved(order: str, x: ArrayLike) -> str:
     return "F" if flags.f_contiguous and not flags.c_contiguous else "C"
 
 
-@shortcut(ops.reshape, "x shape")
+@shortcut
 def reshape(
     x: ArrayLike, /, shape: ShapeLike, order: str = "C", *, copy: bool | None = None
 ) -> Array:
@@ -85,7 +85,7 @@ def atleast_2d(x: ArrayLike, /) -> Array:
     return x if x.ndim >= 2 else x[None]
 
 
-@shortcut(ops.permute_dims, "x axes")
+@shortcut
 def permute_dims(x: ArrayLike, /, axes: Axes = None) -> Array:
     """Axis i of the result is axis axes[i] of x. By default the axes are reversed."""
     return ops.permute_dims(x, axes)

@@ -85,7 +85,9 @@ Tensor round(Tensor x, AnyInteger decimals) {
   if (decimals.value == 0 || (decimals.value > 0 && !may_hold_nan(x))) return round(std::move(x));
   if (is_complex(dtype)) return make_complex(round(real(x), decimals), round(imag(x), decimals));
   const double scale = std::pow(10.0, std::abs(static_cast<double>(decimals.value)));
-  if (decimals.value > 0) return round(std::move(x) * scale) / scale;
+  // NumPy scales in float16 itself. The other narrow floats could not even hold the scale.
+  if (dtype != float16 && is_narrow_float(dtype)) x = convert(std::move(x), float32);
+  if (decimals.value > 0) return convert(round(std::move(x) * scale) / scale, dtype);
   return convert(round(std::move(x) / scale) * scale, dtype);
 }
 

@@ -52,6 +52,7 @@ TEST_P(Numeric, Diff) {
 TEST_P(Numeric, RoundsToDecimals) {
   EXPECT_HOLDS(round(floats({0.46, -1.54, inf}), 1), 3, {0.5, -1.5, inf});
   EXPECT_HOLDS(round(array({15, 25, -149}), -1), 3, {20, 20, -150});
+  EXPECT_HOLDS(round(array({1.5}, {.dtype = float8_e4m3}), 3), 1, {1.5});
   EXPECT_EQ(round(array({15}, {.dtype = int8}), 2).dtype(), int8);
 }
 
