@@ -1,5 +1,6 @@
 #include "trine/products.hpp"
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -49,27 +50,49 @@ Tensor as_matrices(Tensor x) {
   return view(std::move(x), std::move(layout), Coverage::whole);
 }
 
+// Matrices that lie one under another and share their b are one tall matrix, whose product runs far
+// better than many short ones. Takes the last batch axes of both views into a's rows where it can.
+void join_batches_to_rows(BufferView& a, BufferView& b) {
+  const auto without = [](const Shape& values, std::size_t axis) {
+    Shape rest = values;
+    std::copy(values.begin() + axis + 1, values.end(), rest.begin() + axis);
+    rest.resize(values.size() - 1);
+    return rest;
+  };
+  while (a.shape.size() > 2) {
+    const std::size_t axis = a.shape.size() - 3;
+    const std::int64_t count = a.shape[axis];
+    const std::int64_t rows = a.shape[axis + 1];
+    Layout tall{without(a.shape, axis), without(a.strides, axis), a.offset};
+    tall.shape[axis] *= count;
+    if (count > 1) {
+      if (rows == 1) tall.strides[axis] = a.strides[axis];
+      if (b.strides[axis] != 0 || a.strides[axis] != rows * tall.strides[axis]) return;
+      if (!align_rows(tall, axis, axis + 1) && !align_rows(tall, axis + 1, axis)) return;
+    }
+    a.shape = tall.shape;
+    a.strides = tall.strides;
+    b.shape = without(b.shape, axis);
+    b.strides = without(b.strides, axis);
+  }
+}
+
 // Both have one dtype and at least two axes, and neither is empty.
-Tensor multiply_matrices(Tensor a, Tensor b, Shape batch) {
+Tensor multiply_matrices(Tensor a, Tensor b, const Shape& batch) {
+  const std::int64_t rows = a.shape(-2);
   const std::int64_t depth = a.shape(-1);
   const std::int64_t columns = b.shape(-1);
-  // A stack times one matrix is one tall product, which runs far better than many short ones.
-  if (b.size() == depth * columns) {
-    const Shape tall{a.size() / depth, depth};
-    if (reshaped_strides(a.shape(), TensorAccess::strides(a), tall)) {
-      a = reshape(std::move(a), tall);
-      b = reshape(std::move(b), {depth, columns});
-      batch.clear();
-    }
-  }
-  const std::int64_t rows = a.shape(-2);
   const std::array operands{
       broadcast_to(as_matrices(std::move(a)), with_matrix(batch, rows, depth)),
       broadcast_to(as_matrices(std::move(b)), with_matrix(batch, depth, columns))};
   return call_routine(operands, [&](Backend& backend, std::span<const BufferView> views) {
-    BufferView out = backend.allocate(views[0].dtype, with_matrix(batch, rows, columns));
-    backend.routines().matmul({views[0], views[1], out});
-    return out;
+    Matmul product{views[0], views[1], {}};
+    join_batches_to_rows(product.a, product.b);
+    Shape shape = product.a.shape;
+    shape.back() = columns;
+    product.out = backend.allocate(views[0].dtype, shape);
+    backend.routines().matmul(product);
+    return product.out;
   });
 }
 
@@ -103,8 +126,8 @@ Tensor matmul(Tensor a, Tensor b) {
   if (b.ndim() == 1) b = expand_dims(std::move(b), 1);
   // A float32 sum of zeros and ones is nonzero exactly if one of them is.
   const DType computed = dtype == bool_ ? float32 : dtype;
-  Tensor product = multiply_matrices(convert(std::move(a), computed),
-                                     convert(std::move(b), computed), std::move(batch));
+  Tensor product =
+      multiply_matrices(convert(std::move(a), computed), convert(std::move(b), computed), batch);
   return convert(reshape(std::move(product), shape), dtype);
 }
 

@@ -2,6 +2,7 @@
 // on the shapes and on the machine's cores, never on the thread count, and so do the results.
 #include <cstring>
 
+#include "backend/copy.hpp"
 #include "backend/settings.hpp"
 #include "cpu/loops/routine_loops.hpp"
 #include "cpu/parallel.hpp"
@@ -13,23 +14,6 @@
 namespace trine::detail::cpu {
 
 namespace {
-
-void convert(Backend& backend, const BufferView& to, const BufferView& from) {
-  const Plan plan{{{.kind = StepKind::load, .dtype = from.dtype},
-                   {.kind = StepKind::map, .dtype = to.dtype, .op = Op::cast, .operand_count = 1},
-                   {.kind = StepKind::store,
-                    .dtype = to.dtype,
-                    .operand_count = 1,
-                    .slot = 1,
-                    .operands = {1}}}};
-  Launch launch{
-      to.shape,
-      to.shape.size(),
-      {{from.storage.get(), from.offset, from.strides}, {to.storage.get(), to.offset, to.strides}},
-      {}};
-  launch.simplify();
-  backend.run(plan, launch);
-}
 
 // A copy in the wide dtype, with the same broadcasts and the same order within a matrix.
 BufferView widen(Backend& backend, BufferView narrow) {
@@ -44,7 +28,7 @@ BufferView widen(Backend& backend, BufferView narrow) {
     if (narrow.strides[axis] == 0) narrow.shape[axis] = 1;
   }
   BufferView wide = backend.allocate(wide_dtype(narrow.dtype), narrow.shape);
-  convert(backend, wide, narrow);
+  copy_view(backend, narrow, wide);
   for (std::size_t axis = 0; axis + 1 < last; ++axis) {
     if (narrow.strides[axis] == 0) wide.strides[axis] = 0;
   }
@@ -67,7 +51,6 @@ class Multiplication {
         whole_{first_matrix(matmul.out),      first_matrix(matmul.a),  first_matrix(matmul.b),
                matmul.out.shape[batch_axes_], matmul.out.shape.back(), matmul.a.shape.back()} {
     whole_.out = {whole_.out.address, whole_.n, 1};
-    join_batches_to_rows();
     for (std::size_t axis = 0; axis < batch_axes_; ++axis) batches_ *= matmul.out.shape[axis];
     choose_multiplier();
     choose_blocks();
@@ -89,20 +72,6 @@ class Multiplication {
   }
 
  private:
-  // Matrices that lie one under another and share their b are one tall matrix.
-  void join_batches_to_rows() {
-    for (; batch_axes_ > 0 && whole_.a.column_stride == 1; --batch_axes_) {
-      const std::size_t axis = batch_axes_ - 1;
-      if (matmul_.out.shape[axis] == 1) continue;
-      const std::int64_t stride = matmul_.a.strides[axis];
-      const bool continues =
-          whole_.m == 1 ? stride >= whole_.k : stride == whole_.m * whole_.a.row_stride;
-      if (matmul_.b.strides[axis] != 0 || !continues) return;
-      whole_.a.row_stride = stride / whole_.m;
-      whole_.m *= matmul_.out.shape[axis];
-    }
-  }
-
   // Below these sizes a call to OpenBLAS costs more than the product.
   void choose_multiplier() {
     const DType dtype = matmul_.out.dtype;
@@ -233,7 +202,7 @@ void matmul(Backend& backend, const Matmul& matmul) {
   }
   const BufferView wide = backend.allocate(wide_dtype(dtype), matmul.out.shape);
   backend.routines().matmul({widen(backend, matmul.a), widen(backend, matmul.b), wide});
-  convert(backend, matmul.out, wide);
+  copy_view(backend, wide, matmul.out);
 }
 
 }  // namespace trine::detail::cpu

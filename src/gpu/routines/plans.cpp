@@ -26,12 +26,6 @@ void store(Job& job, Job::Position value, const BufferView& view) {
 
 }  // namespace
 
-void copy_view(Backend& backend, const BufferView& source, const BufferView& destination) {
-  Job job(source.shape, source.shape.size());
-  store(job, load_as(job, source, source.dtype), destination);
-  job.run(backend);
-}
-
 void sum_products(Backend& backend, const std::vector<BufferView>& factors, const BufferView& out) {
   const DType wide = wide_dtype(factors[0].dtype);
   Job job(factors[0].shape, out.shape.size());

@@ -8,9 +8,6 @@
 
 namespace trine::detail::gpu {
 
-/// Copies between two views of one shape and dtype, in different blocks.
-void copy_view(Backend& backend, const BufferView& source, const BufferView& destination);
-
 /// Multiplies the factors, which have out's axes and one more, and sums over that last axis, all in
 /// their wide_dtype. The largest factor should come first.
 void sum_products(Backend& backend, const std::vector<BufferView>& factors, const BufferView& out);

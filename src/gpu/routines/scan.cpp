@@ -6,7 +6,7 @@
 #include <bit>
 #include <vector>
 
-#include "gpu/routines/plans.hpp"
+#include "backend/copy.hpp"
 #include "gpu/routines/routines.hpp"
 #include "gpu/routines/scan_kernel.hpp"
 #include "gpu/routines/views.hpp"
