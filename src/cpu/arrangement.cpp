@@ -1,5 +1,7 @@
 #include "cpu/arrangement.hpp"
 
+#include <algorithm>
+
 #include "cpu/lower.hpp"
 
 namespace trine::detail::cpu {
@@ -14,7 +16,7 @@ Arrangement Arranger::arrange(const Launch& launch) {
   constexpr std::int64_t worth_a_variant = 2048;
   const bool is_large = element_count(launch.extents) >= worth_a_variant;
   Roles roles = is_large ? find_records(general_, launch) : Roles{};
-  Arrangement arrangement{.code = &general_, .tiling = choose_tiling(general_, launch, roles)};
+  Arrangement arrangement{.code = &general_, .tiling = tiling_for(launch, roles)};
   const Tiling& tiling = arrangement.tiling;
   arrangement.capacity =
       tiling.tile.rows *
@@ -25,6 +27,21 @@ Arrangement Arranger::arrange(const Launch& launch) {
   }
   if (!roles.is_empty()) arrangement.code = &variant(roles);
   return arrangement;
+}
+
+Tiling Arranger::tiling_for(const Launch& launch, const Roles& roles) {
+  if (launch.extents.size() < 2) return choose_tiling(general_, launch, roles);
+  const auto move_alike = [](const ArrayArgument& a, const ArrayArgument& b) {
+    return a.strides == b.strides && a.gather_stride == b.gather_stride;
+  };
+  const std::scoped_lock lock(mutex_);
+  if (launch.extents != last_launch_.extents || launch.row_axes != last_launch_.row_axes ||
+      roles != last_roles_ || !std::ranges::equal(launch.arrays, last_launch_.arrays, move_alike)) {
+    last_tiling_ = choose_tiling(general_, launch, roles);
+    last_roles_ = roles;
+    last_launch_ = launch;
+  }
+  return last_tiling_;
 }
 
 const Code& Arranger::variant(const Roles& roles) {

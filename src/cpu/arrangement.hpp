@@ -39,12 +39,17 @@ class Arranger {
   Arrangement arrange(const Launch& launch);
 
  private:
+  Tiling tiling_for(const Launch& launch, const Roles& roles);
   const Code& variant(const Roles& roles);
 
   Plan plan_;
   Code general_;
   std::mutex mutex_;
   std::map<Roles, Code> variants_;
+  // Choosing among two axes or more takes microseconds, and a loop repeats its layouts.
+  Launch last_launch_;
+  Roles last_roles_;
+  Tiling last_tiling_;
 };
 
 }  // namespace trine::detail::cpu

@@ -125,7 +125,8 @@ Machine::Room Machine::claim(const Instruction& instruction, bool varies, bool h
 }
 
 // Fails unless the whole granules that a loop writes lie within the tile.
-inline bool Machine::compute_in_array(const Instruction& instruction, const Place& place) {
+[[gnu::noinline]] bool Machine::compute_in_array(const Instruction& instruction,
+                                                 const Place& place) {
   if (shape_.columns != padded_ || cares_[instruction.access.slot] != Care::none) return false;
   const Window window = window_at(array_of(instruction), instruction.access, place);
   if (!fits_loops(window)) return false;
@@ -149,7 +150,8 @@ void Machine::compute_repeating(const Instruction& instruction, bool varies, boo
                    {room.tile.rows, room.pitch, room.pitch * instruction.width});
 }
 
-inline void Machine::compute(const Instruction& instruction, const Place& place) {
+[[gnu::always_inline]] inline void Machine::compute(const Instruction& instruction,
+                                                    const Place& place) {
   const Operand& a = registers_[instruction.operands[0]].value;
   const Operand& b = registers_[instruction.operands[1]].value;
   const Operand& c = registers_[instruction.operands[2]].value;

@@ -73,8 +73,8 @@ void copy(void* destination, const void* source, std::size_t bytes) {
 
 // A block of rows, and what is kept of it between sweeps, should fit in the L2 cache.
 constexpr Limits cpu_limits{.largest_shared_block = SIZE_MAX,
-                            .max_row_length = 65536,
-                            .max_column_length = 512,
+                            .max_row_length = 32768,
+                            .max_column_length = 256,
                             .max_argument_bytes = SIZE_MAX};
 
 class CpuBackend final : public Backend {

@@ -13,8 +13,9 @@ namespace trine::detail::cpu {
 
 namespace {
 
-// What a tile's registers may take of the L1 cache, and a block of rows of the L2 cache.
-constexpr std::int64_t tile_bytes = 24 << 10;
+// What a tile's registers may take of the L1 cache, and a block of rows of the L2 cache. Not every
+// register is filled, so the first may be a little more than there is.
+constexpr std::int64_t tile_bytes = 40 << 10;
 constexpr std::int64_t block_bytes = 256 << 10;
 
 double real(std::int64_t count) { return static_cast<double>(count); }
@@ -35,7 +36,7 @@ class TilingCosts {
     for (const Traffic& each : code_.traffic) {
       if (!each.is_for_rows) cost += moving(each, tiling, resident);
     }
-    if (2 * resident > 3 * tile_bytes) cost += code_.cycles * real(padded.size()) / 2;
+    if (resident > tile_bytes) cost += code_.cycles * real(padded.size()) / 2;
     return cost / real(tile.size());
   }
 
@@ -130,9 +131,21 @@ class TilingCosts {
   std::int64_t row_length_;
 };
 
+// Whether a few loops pass once through large arrays, in order. Short tiles then keep memory busy
+// while the loops run.
+bool is_streaming(const Code& code, const Launch& launch) {
+  const auto is_in_order = [](const ArrayArgument& array) {
+    return std::abs(array.strides.back()) <= 1;
+  };
+  return code.results.empty() && code.loops >= 2 && code.loops <= 12 && code.cycles < 2 &&
+         launch.extents.back() >= 512 && element_count(launch.extents) >= 1 << 20 &&
+         std::ranges::all_of(launch.arrays, is_in_order);
+}
+
 // The most elements that a tile may have for the registers to stay in the L1 cache. A record's
 // fields are all there at once, with the memory that they come from.
 std::int64_t capacity_for(const Code& code, const Launch& launch, const Roles& roles) {
+  if (is_streaming(code, launch)) return 512;
   std::int64_t bytes = std::max<std::int64_t>(code.footprint, 4);
   for (std::size_t slot = 0; slot < roles.arrays.size(); ++slot) {
     const Strides& strides = launch.arrays[slot].strides;

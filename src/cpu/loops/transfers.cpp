@@ -190,24 +190,29 @@ void unpack(const Window& window, const std::byte* bytes, std::int64_t pitch, Ti
   }
 }
 
-// Whether a granule of indices counts up by ones.
+// How many of the first `most` indices count up by ones, in whole granules.
 template <class Index>
-HWY_INLINE bool is_ramp(const Index* indices) {
-  if (std::int64_t{indices[granule - 1]} <= indices[0]) return false;
-  const Tag<Wrapping<Index>> d;
-  const auto* bits = reinterpret_cast<const Wrapping<Index>*>(indices);
-  if (bits[granule - 1] - bits[0] != granule - 1) return false;
-  const auto first = hn::Set(d, bits[0]);
-  auto differences = hn::Zero(d);
+HWY_INLINE std::int64_t ramp_length(const Index* indices, std::int64_t most) {
+  using Bits = Wrapping<Index>;
+  const Tag<Bits> d;
+  const auto* bits = reinterpret_cast<const Bits*>(indices);
+  if (most < granule || bits[granule - 1] - bits[0] != granule - 1) return 0;
+  if (indices[0] > 0) most = std::min<std::int64_t>(most, hwy::LimitsMax<Index>() - indices[0]);
+  auto expected = hn::Add(hn::Set(d, bits[0]), hn::Iota(d, 0));
+  std::int64_t length = 0;
+  for (; length + granule <= most; length += granule) {
+    auto differences = hn::Zero(d);
 #pragma GCC unroll 8
-  for (std::int64_t i = 0; i < granule; i += lanes<Index>) {
-    const auto expected = hn::Add(first, hn::Iota(d, i));
-    differences = hn::Or(differences, hn::Xor(hn::LoadU(d, bits + i), expected));
+    for (std::int64_t i = 0; i < granule; i += lanes<Bits>) {
+      differences = hn::Or(differences, hn::Xor(hn::LoadU(d, bits + length + i), expected));
+      expected = hn::Add(expected, hn::Set(d, lanes<Bits>));
+    }
+    if (!hn::AllTrue(d, hn::Eq(differences, hn::Zero(d)))) break;
   }
-  return hn::AllTrue(d, hn::Eq(differences, hn::Zero(d)));
+  return length;
 }
 
-// A roll or a pad picks long stretches of neighbours, which are copied a granule at a time.
+// A roll or a pad picks long stretches of neighbours, which are copied by vectors.
 template <class C, class Index>
 std::optional<std::int64_t> gather(std::byte* bytes, std::int64_t pitch, const Window& window,
                                    Tile tile, const Picks& picks) {
@@ -223,16 +228,16 @@ std::optional<std::int64_t> gather(std::byte* bytes, std::int64_t pitch, const W
     const auto* from = elements<typename C::Stored>(window.address) + row * window.row_stride;
     const Index* indices = elements<Index>(picks.indices) + row * picks.row_stride;
     for (std::int64_t column = 0; column < tile.columns;) {
-      const std::int64_t end = may_copy ? std::min(column + granule, tile.columns) : tile.columns;
-      const std::int64_t first = position_of(indices[column]);
-      if (may_copy && end - column == granule && first >= 0 && first <= extent - granule &&
-          is_ramp(indices + column)) {
-        const auto* stretch = from + column * column_stride + first * stride;
-#pragma GCC unroll 8
-        for (std::int64_t i = 0; i < granule; i += lanes<Wide>)
-          hn::StoreU(C::load(stretch + i), Tag<Wide>(), to + column + i);
-        column = end;
+      if (const std::int64_t first = position_of(indices[column]); may_copy && first >= 0) {
+        const std::int64_t length =
+            ramp_length(indices + column, std::min(tile.columns - column, extent - first));
+        for (std::int64_t i = 0; i < length; i += lanes<Wide>) {
+          hn::StoreU(C::load(from + column * column_stride + first * stride + i), Tag<Wide>(),
+                     to + column + i);
+        }
+        column += length;
       }
+      const std::int64_t end = may_copy ? std::min(column + granule, tile.columns) : tile.columns;
       for (; column < end; ++column) {
         const std::int64_t position = position_of(indices[column]);
         if (static_cast<std::uint64_t>(position) >= static_cast<std::uint64_t>(extent))
