@@ -27,7 +27,7 @@ Machine::Machine(const Arrangement& arrangement, const Launch& launch, std::int6
       registers_(scratch.take<Held>(code_.first_temporary() + code_.temporaries)),
       cares_(scratch.take<Care>(std::ssize(launch.arrays))),
       stamps_(scratch.take<Stamp>(static_cast<std::int64_t>(code_.sweeps()))),
-      prefetcher_(arrangement.streams, arrangement.tiling, code_.loops) {
+      prefetcher_(arrangement.streams, launch, arrangement.tiling, code_.loops) {
   Held* next = registers_;
   for (const Granule& literal : code_.literals) next++->value = {literal.bytes.data(), 0};
   std::byte* granules = scratch.take(std::ssize(code_.constants) * granule * code_.width);
@@ -96,7 +96,7 @@ void Machine::sweep(std::size_t number, const Place& place, std::int64_t tile) {
     execute(steady, place, false);
   }
   const Segment& rest = code_.segments[segment_of(number, Cadence::tile)];
-  if (prefetcher_.is_active()) prefetcher_.begin_tile(launch_, place, rest.earlier_loops);
+  if (prefetcher_.is_active()) prefetcher_.begin_tile(place, rest.earlier_loops);
   execute(rest, place, prefetcher_.is_active());
   if (kept_ != nullptr) std::copy_n(kept, code_.kept, kept_ + tile * code_.kept);
 }

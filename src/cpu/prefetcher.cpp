@@ -34,7 +34,7 @@ bool is_worth_fetching(const ArrayArgument& array, const Access& access, const L
 Streams find_streams(const Code& code, const Launch& launch, const Tiling& tiling) {
   Streams streams;
   streams.axis = axis_ahead(code, launch, tiling);
-  if (streams.axis == no_axis || code.loops < 2) return streams;
+  if (streams.axis == no_axis) return streams;
   for (const Traffic& each : code.traffic) {
     const bool has_memory = each.action != Action::number && each.action != Action::repeat;
     if (!has_memory || each.is_for_rows || each.action == Action::gather) continue;
@@ -53,27 +53,43 @@ Streams find_streams(const Code& code, const Launch& launch, const Tiling& tilin
       streams.arrays[streams.count++] = each.access;
     }
   }
+  // With so few loops each one waits for memory, and the processor's own prefetching does better.
+  if (static_cast<std::int64_t>(streams.count) >= code.loops) streams.count = 0;
   return streams;
 }
 
-void Prefetcher::begin_tile(const Launch& launch, const Place& place, std::int64_t earlier_loops) {
-  for (std::size_t i = 0; i < streams_.count; ++i) {
-    const Access& access = streams_.arrays[i];
+Prefetcher::Prefetcher(const Streams& streams, const Launch& launch, const Tiling& tiling,
+                       std::int64_t loops)
+    : count_(streams.count) {
+  for (std::size_t i = 0; i < count_; ++i) {
+    const Access& access = streams.arrays[i];
     const ArrayArgument& array = launch.arrays[access.slot];
     const std::int64_t item = width_of(access.format) * access.parts;
-    const Stretches stretches(strides_of(array, {}, place), place.tile, item);
+    const Stretches stretches(strides_of(array, {}, tiling), tiling.tile, item);
+    const bool is_one = stretches.count == 1;
     // A stretch that does not start a line reaches into one more.
-    const std::int64_t lines =
-        ceil_divide(stretches.bytes, cache_line) + (stretches.count > 1 ? 1 : 0);
-    const std::int64_t lines_per_step = ceil_divide(lines * stretches.count, loops_);
-    const std::int64_t done = earlier_loops * lines_per_step;
-    const std::int64_t stretch = done < lines ? 0 : done / lines;
-    const std::int64_t stride = stretches.count > 1 ? stretches.stride : lines * cache_line;
+    const std::int64_t lines = ceil_divide(stretches.bytes, cache_line) + (is_one ? 0 : 1);
+    const std::int64_t ahead = tiling.step(streams.axis) * array.strides[streams.axis] * item;
+    cursors_[i] = {.array = &array,
+                   .item = item,
+                   .origin = reinterpret_cast<std::uintptr_t>(array.storage->handle()) + ahead,
+                   .bytes = lines * cache_line,
+                   .stride = is_one ? lines * cache_line : stretches.stride,
+                   .lines_per_step = ceil_divide(lines * stretches.count, loops),
+                   .next = 0,
+                   .end = 0};
+  }
+}
+
+void Prefetcher::begin_tile(const Place& place, std::int64_t earlier_loops) {
+  for (std::size_t i = 0; i < count_; ++i) {
+    Cursor& cursor = cursors_[i];
+    const std::int64_t done = earlier_loops * cursor.lines_per_step * cache_line;
+    const std::int64_t stretch = done < cursor.bytes ? 0 : done / cursor.bytes;
     const std::uintptr_t start =
-        reinterpret_cast<std::uintptr_t>(array.storage->handle()) + stretch * stride +
-        (offset_at(array, place) + ahead_ * array.strides[streams_.axis]) * item;
-    cursors_[i] = {start + (done - stretch * lines) * cache_line, start + lines * cache_line,
-                   lines * cache_line, stride, lines_per_step};
+        cursor.origin + offset_at(*cursor.array, place) * cursor.item + stretch * cursor.stride;
+    cursor.next = start + done - stretch * cursor.bytes;
+    cursor.end = start + cursor.bytes;
   }
 }
 

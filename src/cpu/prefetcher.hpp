@@ -27,16 +27,17 @@ Streams find_streams(const Code& code, const Launch& launch, const Tiling& tilin
 /// idle during the others. This spreads the traffic over all of them, in all of the sweeps.
 class Prefetcher {
  public:
-  Prefetcher(const Streams& streams, const Tiling& tiling, std::int64_t loops)
-      : streams_(streams), ahead_(tiling.step(streams.axis)), loops_(loops) {}
+  /// `loops` is the number of calls to `step` for each tile.
+  Prefetcher(const Streams& streams, const Launch& launch, const Tiling& tiling,
+             std::int64_t loops);
 
-  bool is_active() const { return streams_.count > 0; }
+  bool is_active() const { return count_ > 0; }
   /// Starts on the tile after this one, as if `earlier_loops` had had their step.
-  void begin_tile(const Launch& launch, const Place& place, std::int64_t earlier_loops);
+  void begin_tile(const Place& place, std::int64_t earlier_loops);
 
   /// Comes before each loop.
   void step() {
-    for (std::size_t i = 0; i < streams_.count; ++i) {
+    for (std::size_t i = 0; i < count_; ++i) {
       Cursor& cursor = cursors_[i];
       std::uintptr_t next = cursor.next;
       for (std::int64_t line = cursor.lines_per_step; line > 0; --line) {
@@ -55,16 +56,17 @@ class Prefetcher {
  private:
   // Walks through stretches of `bytes`, which begin `stride` apart.
   struct Cursor {
-    std::uintptr_t next;
-    std::uintptr_t end;
+    const ArrayArgument* array;
+    std::int64_t item;
+    std::uintptr_t origin;  // The array's block, moved on by one tile.
     std::int64_t bytes;
     std::int64_t stride;
     std::int64_t lines_per_step;
+    std::uintptr_t next;
+    std::uintptr_t end;
   };
 
-  Streams streams_;
-  std::int64_t ahead_;
-  std::int64_t loops_;
+  std::size_t count_;
   std::array<Cursor, Streams::capacity> cursors_;
 };
 

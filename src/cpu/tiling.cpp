@@ -13,9 +13,8 @@ namespace trine::detail::cpu {
 
 namespace {
 
-// What a tile's registers may take of the L1 cache, and a block of rows of the L2 cache. Not every
-// register is filled, so the first may be a little more than there is.
-constexpr std::int64_t tile_bytes = 40 << 10;
+// What a tile's registers may take of the L1 cache, and a block of rows of the L2 cache.
+constexpr std::int64_t tile_bytes = 30 << 10;
 constexpr std::int64_t block_bytes = 256 << 10;
 
 double real(std::int64_t count) { return static_cast<double>(count); }
@@ -36,7 +35,7 @@ class TilingCosts {
     for (const Traffic& each : code_.traffic) {
       if (!each.is_for_rows) cost += moving(each, tiling, resident);
     }
-    if (resident > tile_bytes) cost += code_.cycles * real(padded.size()) / 2;
+    if (3 * resident > 4 * tile_bytes) cost += code_.cycles * real(padded.size()) / 2;
     return cost / real(tile.size());
   }
 
@@ -145,14 +144,14 @@ bool is_streaming(const Code& code, const Launch& launch) {
 // The most elements that a tile may have for the registers to stay in the L1 cache. A record's
 // fields are all there at once, with the memory that they come from.
 std::int64_t capacity_for(const Code& code, const Launch& launch, const Roles& roles) {
-  if (is_streaming(code, launch)) return 512;
   std::int64_t bytes = std::max<std::int64_t>(code.footprint, 4);
   for (std::size_t slot = 0; slot < roles.arrays.size(); ++slot) {
     const Strides& strides = launch.arrays[slot].strides;
     if (roles.arrays[slot].fields > 1 && std::ranges::count(strides, 0) == 0) bytes += code.width;
   }
   constexpr std::int64_t step = 128;
-  return std::clamp<std::int64_t>(tile_bytes / bytes / step, 4, 32) * step;
+  const std::int64_t most = is_streaming(code, launch) ? 8 : 32;
+  return std::clamp<std::int64_t>(tile_bytes / bytes / step, 4, most) * step;
 }
 
 // Cuts an axis into pieces of about equal length. The tile is whole granules where the axis allows,

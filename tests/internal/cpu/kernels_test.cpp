@@ -123,6 +123,26 @@ TEST(CpuKernels, AResultDoesNotDependOnItsNeighbours) {
   }
 }
 
+TEST(CpuKernels, RowPlansHaveTheSameBitsForAnyThreadCount) {
+  const Tensor numbers = sin(arange(240000, {.dtype = float32}));
+  eval(numbers);
+  const auto results = [&](int threads) {
+    const test::ThreadCount count(threads);
+    std::vector<std::vector<std::byte>> bytes;
+    for (const std::int64_t length : {12, 100, 30000}) {
+      for (const int axis : {0, 1}) {
+        const Tensor x = reshape(numbers, axis == 0 ? Shape{length, -1} : Shape{-1, length});
+        const Tensor e = exp(x - max(x, axis, keepdims));
+        bytes.push_back((e / sum(e, axis, keepdims)).bytes());
+      }
+    }
+    return bytes;
+  };
+  const auto expected = results(1);
+  for (const int threads : {2, 5})
+    EXPECT_TRUE(results(threads) == expected) << threads << " threads";
+}
+
 TEST(CpuKernels, TheFirstBadIndexIsNamed) {
   const test::ThreadCount threads(4);
   std::vector<std::int64_t> indices(200000, -10);
