@@ -253,6 +253,7 @@ const gpu::Dialect& dialect() {
   static constexpr gpu::Dialect cuda{.target = {.has = has},
                                      .has_narrow_access = true,
                                      .has_pointers = true,
+                                     .largest_sure_group = 1024,
                                      .print = print,
                                      .has_typed_atomics = true};
   return cuda;

@@ -29,6 +29,7 @@ Limits limits_of(const Capabilities& capabilities) {
   // A window may start before its lowest element, and its bytes are counted in 32 bits.
   limits.largest_shared_block =
       std::min<std::size_t>(capabilities.max_binding_bytes, std::size_t{1} << 32U) - 1024;
+  // Longer ones are not held in registers, and then run no faster than as separate kernels.
   limits.max_row_length = 32768;
   limits.max_column_length = 512;
   return limits;

@@ -92,6 +92,9 @@ struct Dialect {
   bool has_narrow_access = false;
   /// Whether buffers are plain addresses, which may overlap and take a displacement for free.
   bool has_pointers = false;
+  /// The most threads that a group may have however many registers its kernel wants. Metal lowers
+  /// its limit for each kernel.
+  std::uint32_t largest_sure_group = 256;
   /// The source of a Shader, in the form that driver.hpp lays down.
   std::string (*print)(const KernelProgram& kernel, const Capabilities& capabilities) = nullptr;
   /// Whether an atomic can take its word as a float or a signed integer.

@@ -71,6 +71,7 @@ Meaning meaning_of(const scalar::Instruction& instruction, const External* exter
 SourcePrinter::SourcePrinter(const KernelProgram& kernel)
     : kernel_(kernel),
       operands_(kernel.program.size()),
+      firsts_(kernel.program.size()),
       is_live_(kernel.program.size()),
       names_(kernel.program.size()) {
   find_operands();
@@ -103,13 +104,12 @@ void SourcePrinter::find_operands() {
 void SourcePrinter::merge_repeats() {
   std::map<Meaning, Id> known;
   std::vector<std::vector<std::map<Meaning, Id>::iterator>> scopes(1);
-  std::vector<Id> first(operands_.size());
   std::uint64_t era = 0;
   for (Id id = 0; id < operands_.size(); ++id) {
     const Instruction& instruction = kernel_.program[id];
     const External* external = external_of(instruction);
-    for (Id& operand : operands_[id]) operand = first[operand];
-    first[id] = id;
+    for (Id& operand : operands_[id]) operand = firsts_[operand];
+    firsts_[id] = id;
     const Opcode opcode = instruction.opcode;
     if (opcode == Opcode::begin_loop ||
         (external != nullptr && has_effect(instruction, external))) {
@@ -124,7 +124,7 @@ void SourcePrinter::merge_repeats() {
     if (meaning == Meaning{}) continue;
     const auto [entry, is_new] = known.try_emplace(meaning, id);
     if (is_new) scopes.back().push_back(entry);
-    first[id] = entry->second;
+    firsts_[id] = entry->second;
   }
 }
 
@@ -207,6 +207,13 @@ std::string SourcePrinter::substitute(std::string_view pattern, Id id) const {
     }
   }
   return text;
+}
+
+std::string SourcePrinter::unhidden(const Instruction& instruction, std::size_t position) const {
+  const Instruction& given = operand(instruction, position);
+  const bool is_hidden =
+      given.opcode == Opcode::opaque && operand(given, 0).opcode != Opcode::constant;
+  return is_hidden ? names_[firsts_[given.operands[0]]] : text_of('$', position);
 }
 
 std::string SourcePrinter::infix(const Instruction& instruction) {

@@ -37,6 +37,8 @@ class SourcePrinter {
   const Instruction& operand(const Instruction& instruction, std::size_t position) const {
     return kernel_.program[instruction.operands[position]];
   }
+  /// The pattern of an operand, or the name of what it hides if it is an Opcode::opaque.
+  std::string unhidden(const Instruction& instruction, std::size_t position) const;
   /// The pattern of an operator that C++ and WGSL share; empty if the opcode has none.
   static std::string infix(const Instruction& instruction);
   /// The shortest digits of a float, with an exponent; empty unless it is normal.
@@ -53,6 +55,7 @@ class SourcePrinter {
 
   const KernelProgram& kernel_;
   std::vector<std::vector<scalar::Id>> operands_;  // A fault's mask is its second operand.
+  std::vector<scalar::Id> firsts_;                 // The instruction that each repeats, or itself.
   std::vector<bool> is_live_;
   std::vector<std::string> names_;  // A constant or an argument is named by its own text.
 };

@@ -248,7 +248,7 @@ class Printer final : public gpu::SourcePrinter {
     std::array<std::string, 2> choices{"$1", "$2"};
     for (std::size_t i = 0; !is_safe && i < choices.size(); ++i) {
       if (operand(instruction, i + 1).opcode == Opcode::constant) continue;
-      choices[i] = hidden(choices[i], instruction.type, '|');
+      choices[i] = hidden(unhidden(instruction, i + 1), instruction.type, '|');
       break;
     }
     return text_of("select(", choices[1], ", ", choices[0], ", $0)");
@@ -260,7 +260,7 @@ class Printer final : public gpu::SourcePrinter {
     const Instruction& second = operand(instruction, 1);
     const bool has_constant =
         operand(instruction, 0).opcode == Opcode::constant || second.opcode == Opcode::constant;
-    return has_constant ? "$1" : hidden("$1", second.type, '^');
+    return has_constant ? "$1" : hidden(unhidden(instruction, 1), second.type, '^');
   }
 
   std::string intrinsic(const gpu::External& external) override {

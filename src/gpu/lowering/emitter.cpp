@@ -70,7 +70,7 @@ class Emitter {
       emit_sweeps();
       return;
     }
-    rows_ = row_points(builder_.group(), builder_.thread(), builder_.u32(plan_group_size));
+    rows_ = row_points(builder_.group(), builder_.thread(), builder_.u32(form_.group_size));
     evaluate(rows_, steady_, [](std::size_t) { return true; });
     arrays_.store(Level::element, rows_, steady_);
   }
@@ -87,19 +87,22 @@ class Emitter {
     const Value size_bits =
         geometry([](const Geometry& given) { return log2_of(given.team_size); });
     const Value is_strided = geometry(&Geometry::team_is_strided) != 0U;
-    const Divisor::Result block =
-        arguments_
-            .add_divisor([](const Traversal& traversal) { return traversal.geometry.row_blocks; })
-            .divide(builder_.group());
-    const Value slot_bits = log2_of(plan_group_size) - size_bits;
+    // Groups that store side by side run side by side, so that the cache joins their halves of a
+    // sector before it goes to memory.
+    const bool parts_first = form_.crosses() && !summary_.reduces();
+    const Divisor inner = arguments_.add_divisor([parts_first](const Traversal& traversal) {
+      return parts_first ? traversal.geometry.parts : traversal.geometry.row_blocks;
+    });
+    const Divisor::Result block = inner.divide(builder_.group());
+    const Value slot_bits = log2_of(form_.group_size) - size_bits;
     const Value stride_bits = select(is_strided, slot_bits, 0U);
     const Value size = 1U << size_bits;
     const Value slots = 1U << slot_bits;
     const Value thread = builder_.thread();
-    return {.row_block = block.remainder,
+    return {.row_block = parts_first ? block.quotient : block.remainder,
             .slot = (thread >> select(is_strided, 0U, size_bits)) & (slots - 1U),
             .slots = slots,
-            .part = block.quotient,
+            .part = parts_first ? block.remainder : block.quotient,
             .member = (thread >> stride_bits) & (size - 1U),
             .team = {size, 1U << stride_bits}};
   }

@@ -7,6 +7,7 @@
 // once, its lanes.
 #pragma once
 
+#include <algorithm>
 #include <compare>
 #include <cstdint>
 #include <vector>
@@ -15,6 +16,7 @@
 
 namespace trine::detail::gpu {
 
+/// Only a row plan may have larger groups.
 inline constexpr std::uint32_t plan_group_size = 256;
 /// The side of the square that a group transposes in shared memory.
 inline constexpr std::uint32_t crossing_side = 32;
@@ -58,6 +60,7 @@ struct ArrayForm {
 
 /// All that a kernel's code depends on, besides its plan.
 struct Form {
+  std::uint32_t group_size = plan_group_size;
   std::uint8_t row_axes = 1;
   std::uint8_t swept_axes = 0;
   bool lanes_sweep = false;  ///< Whether the lanes lie along the swept axes, and not the rows.
@@ -71,6 +74,9 @@ struct Form {
 
   /// Whether the kernel runs the step, which is not a reduce step.
   bool runs(const Step& step) const { return step.level == Level::element || !is_partial; }
+
+  /// Whether some load is Reach::crossed.
+  bool crosses() const { return std::ranges::count(arrays, Reach::crossed, &ArrayForm::reach) > 0; }
 
   friend auto operator<=>(const Form&, const Form&) = default;
 };

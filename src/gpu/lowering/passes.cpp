@@ -33,9 +33,8 @@ class Planner {
         rules_{backend.limits().largest_shared_block, backend.machine().dialect.has_pointers} {}
 
   Passes plan(const std::shared_ptr<Variants>& variants, Launch launch) {
-    for (std::size_t slot = 0; slot < launch.arrays.size(); ++slot) {
-      const Storage* storage = launch.arrays[slot].storage;
-      stand_in(storage == nullptr ? 0 : storage->bytes());
+    for (const ArrayArgument& array : launch.arrays) {
+      stand_in(array.storage == nullptr ? 0 : array.storage->bytes());
     }
     for (std::size_t slot = launch.arrays.size(); slot-- > 0;) {
       if (!uses_block(variants->summary().arrays[slot])) continue;
@@ -105,7 +104,8 @@ class Planner {
     std::int64_t parts = 0;
     for (Launch& launch : launches) {
       launch.simplify();
-      Traversal& piece = pieces.emplace_back(choose_traversal(summary, std::move(launch)));
+      Traversal& piece =
+          pieces.emplace_back(choose_traversal(summary, backend_.machine(), std::move(launch)));
       piece.form.is_partial |= launches.size() > 1;
       find_sharing(summary, piece.launch, rules_, piece.form);
       parts += piece.geometry.parts;

@@ -10,7 +10,6 @@ namespace trine::detail::gpu {
 
 namespace {
 
-constexpr std::int64_t group_size = plan_group_size;
 // The threads that lie side by side across the rows, across a tile of packs, and at the least
 // across rows that they hold.
 constexpr std::int64_t column_threads = 32;
@@ -35,8 +34,11 @@ constexpr Share small_share{0, 4};
 constexpr Share usual_share{8, 16};
 constexpr std::array large_shares{Share{16, 24}, Share{24, 32}};
 // The elements side by side that a team should access at once.
-constexpr std::int64_t least_run = 16;
+constexpr std::int64_t least_run = 8;
+// The registers that held values may take in a thread, and that all else leaves them in a group.
 constexpr std::size_t max_held_words = 96;
+constexpr std::size_t group_registers = 65536;
+constexpr std::size_t other_registers = 32;
 constexpr std::size_t max_held_instructions = 4096;
 
 std::int64_t power_of_two_above(std::int64_t number) {
@@ -53,35 +55,48 @@ class Teams {
         row_lanes_(form_.lanes_sweep || form_.spacing == Spacing::stacked ? 1 : form_.lanes),
         slots_(ceil_divide(traversal.row_places(), row_lanes_)) {}
 
-  void choose() {
-    if (!summary_.is_row_plan || !hold_row()) geometry_.team_size = sweeping_team();
-    geometry_.row_blocks = ceil_divide(slots_, group_size / geometry_.team_size);
+  void choose(std::uint32_t largest_group) {
+    if (summary_.is_row_plan) choose_row_group(largest_group);
+    if (!form_.holds_row) geometry_.team_size = sweeping_team();
+    geometry_.row_blocks = ceil_divide(slots_, group_size() / geometry_.team_size);
     choose_parts();
   }
 
  private:
+  std::int64_t group_size() const { return form_.group_size; }
   // The points of a sweep that a thread takes in one round of its loop.
   std::int64_t round_length() const { return form_.unroll * (form_.lanes_sweep ? form_.lanes : 1); }
 
   // The largest team that leaves room for `width` rows side by side.
   std::int64_t team_beside(std::int64_t width) const {
-    return group_size / std::min(width, power_of_two_above(slots_));
+    return group_size() / std::min(width, power_of_two_above(slots_));
   }
 
   std::int64_t team_for(std::int64_t share) const {
     return power_of_two_above(ceil_divide(length_, share));
   }
 
-  bool hold_row() {
-    const bool is_strided = geometry_.team_is_strided;
-    const std::int64_t largest = is_strided ? team_beside(held_column_threads) : group_size;
+  // The smallest group that holds the row. Failing that, a long row gets the largest, as fewer rows
+  // are then under way, and the cache is likelier to have them for the next sweep.
+  void choose_row_group(std::uint32_t largest_group) {
     const std::size_t words = Timing(summary_, form_).held_words;
+    while (!hold_row(words) && form_.group_size < largest_group) form_.group_size *= 2;
+    if (!form_.holds_row && team_for(usual_share.most) < group_size() &&
+        !geometry_.team_is_strided) {
+      form_.group_size = plan_group_size;
+    }
+  }
+
+  bool hold_row(std::size_t words) {
+    const bool is_strided = geometry_.team_is_strided;
+    const std::int64_t largest = is_strided ? team_beside(held_column_threads) : group_size();
+    const std::size_t room =
+        std::min(max_held_words, group_registers / form_.group_size - other_registers);
     const auto hold = [&](Share share) {
       const std::int64_t most = std::max<std::int64_t>(share.most, form_.lanes);
       const auto copies = static_cast<std::size_t>(most);
       if (team_for(most) > largest || length_ < share.least * team_for(most) ||
-          copies * words > max_held_words ||
-          copies * summary_.element_cost > max_held_instructions) {
+          copies * words > room || copies * summary_.element_cost > max_held_instructions) {
         return false;
       }
       geometry_.team_size = team_for(most);
@@ -97,22 +112,22 @@ class Teams {
   }
 
   std::int64_t sweeping_team() const {
-    if (std::ranges::count(form_.arrays, Reach::crossed, &ArrayForm::reach) > 0) {
-      return crossing_side;
-    }
+    if (form_.crosses()) return crossing_side;
     const std::int64_t rounds = ceil_divide(length_, round_length());
-    std::int64_t team = std::min(power_of_two_above(rounds), group_size);
+    std::int64_t team = std::min(power_of_two_above(rounds), group_size());
     // With rows to spare, smaller teams spend less of their time on combining.
     const auto shrink = [&](std::int64_t least, std::int64_t most_rounds) {
       while (team > least && 2 * rounds < most_rounds * team &&
-             slots_ * team > wanted_groups * group_size) {
+             slots_ * team > wanted_groups * plan_group_size) {
         team /= 2;
       }
     };
     if (!geometry_.team_is_strided) {
       shrink(least_row_team, few_rounds);
     } else if (summary_.reduces()) {
-      team = std::min(team, team_beside(column_threads));
+      // Unaligned rows share sectors, so with work to spare a group takes as many as it can.
+      const bool is_wide = form_.lanes_sweep && slots_ * rounds >= wanted_groups * plan_group_size;
+      team = std::min(team, team_beside(is_wide ? group_size() : column_threads));
       shrink(1, max_rounds / 4);
     } else {
       team = std::min(
@@ -129,7 +144,9 @@ class Teams {
       parts = rounds;
     } else if (rounds > few_rounds && !summary_.is_row_plan) {
       const bool is_full = geometry_.row_blocks >= wanted_groups / 2;
-      parts = is_full ? 1 : std::min(ceil_divide(wanted_groups, geometry_.row_blocks), rounds / 2);
+      // Fewer groups of an unpacked kernel run at once, so more of them even out the last wave.
+      const std::int64_t groups = wanted_groups * (form_.spacing == Spacing::spread ? 2 : 1);
+      parts = is_full ? 1 : std::min(ceil_divide(groups, geometry_.row_blocks), rounds / 2);
       parts = std::max(parts, ceil_divide(rounds, max_rounds));
     }
     geometry_.part_length = ceil_divide(rounds, parts) * step;
@@ -147,8 +164,8 @@ class Teams {
 
 }  // namespace
 
-void choose_teams(const Summary& summary, Traversal& traversal) {
-  Teams(summary, traversal).choose();
+void choose_teams(const Summary& summary, const Machine& machine, Traversal& traversal) {
+  Teams(summary, traversal).choose(machine.dialect.largest_sure_group);
 }
 
 }  // namespace trine::detail::gpu

@@ -55,8 +55,9 @@ std::int64_t affordable(std::int64_t copies, std::size_t cost) {
 
 class Chooser {
  public:
-  Chooser(const Summary& summary, Traversal& traversal)
+  Chooser(const Summary& summary, const Dialect& dialect, Traversal& traversal)
       : summary_(summary),
+        dialect_(dialect),
         launch_(traversal.launch),
         form_(traversal.form),
         geometry_(traversal.geometry),
@@ -192,12 +193,12 @@ class Chooser {
       ++unpacked;
       has_unaligned_rows |= std::abs(array.strides[last]) == 1;
     }
-    if (has_narrow_store(summary_)) {
-      set_packed_lanes(lanes);
-    } else if (has_unaligned_rows && last > 0 &&
-               std::min(launch_.extents[last - 1], launch_.extents[last]) >= stacked_lanes) {
-      set_lanes(Spacing::stacked, affordable(stacked_lanes, whole_cost_));
-    } else if (unpacked > 1) {
+    const bool is_narrow = has_narrow_store(summary_);
+    if (has_unaligned_rows && last > 0 && (!is_narrow || dialect_.has_narrow_access) &&
+        std::min(launch_.extents[last - 1], launch_.extents[last]) >= stacked_lanes) {
+      // Stacked lanes share much of their work.
+      set_lanes(Spacing::stacked, affordable(stacked_lanes, whole_cost_ / 2));
+    } else if (unpacked > 1 && !is_narrow) {
       set_lanes(Spacing::spread, affordable(spread_lanes, whole_cost_));
     } else {
       set_packed_lanes(lanes);
@@ -217,11 +218,13 @@ class Chooser {
   }
 
   void choose_unroll() {
-    const bool is_tile = crosses_ || (!summary_.reduces() && form_.spacing != Spacing::spread);
+    const bool is_tile = !crosses_ && !summary_.reduces() && form_.spacing != Spacing::spread;
     const std::int64_t unroll =
         is_tile ? tile_unroll : std::min(max_unroll, max_points_in_flight / form_.lanes);
+    // Crossed loads keep their registers through barriers.
+    const std::size_t weight = crosses_ ? 4 : 2;
     form_.unroll =
-        static_cast<std::uint8_t>(affordable(unroll, 2 * form_.lanes * summary_.element_cost));
+        static_cast<std::uint8_t>(affordable(unroll, weight * form_.lanes * summary_.element_cost));
   }
 
   ArrayForm array_form(const Step& step) const {
@@ -254,6 +257,7 @@ class Chooser {
   }
 
   const Summary& summary_;
+  const Dialect& dialect_;
   Launch& launch_;
   Form& form_;
   Geometry& geometry_;
@@ -264,10 +268,10 @@ class Chooser {
 
 }  // namespace
 
-Traversal choose_traversal(const Summary& summary, Launch launch) {
+Traversal choose_traversal(const Summary& summary, const Machine& machine, Launch launch) {
   Traversal traversal{.launch = std::move(launch), .form = {}, .geometry = {}};
-  Chooser(summary, traversal).choose();
-  choose_teams(summary, traversal);
+  Chooser(summary, machine.dialect, traversal).choose();
+  choose_teams(summary, machine, traversal);
   return traversal;
 }
 

@@ -29,7 +29,7 @@ Once<Variant>& Variants::find(const Form& form) {
 }
 
 KernelProgram Variants::record(const Form& form, ArgumentSources& sources) const {
-  KernelBuilder builder(backend_.machine(), plan_group_size);
+  KernelBuilder builder(backend_.machine(), form.group_size);
   sources = emit_plan(builder, summary_, form);
   KernelProgram program = builder.finish();
   program.may_overwrite_inputs = backend_.machine().dialect.has_pointers;

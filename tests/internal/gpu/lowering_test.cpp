@@ -121,7 +121,7 @@ TEST_P(Lowering, ReductionsOfAnArrayAndATransposedOne) {
 }
 
 TEST_P(Lowering, RowPlans) {
-  for (const int length : {1, 3, 12, 63, 100, 257, 1024, 5003, 8192, 9001}) {
+  for (const int length : {1, 3, 12, 63, 100, 257, 1024, 5003, 8192, 9001, 20'000}) {
     check(backend(), run_row_plan,
           {{float32, {20'000 / length + 1, length}, 1, contiguous, same_rows}});
   }
@@ -135,7 +135,7 @@ TEST_P(Lowering, RowPlans) {
 }
 
 TEST_P(Lowering, RowPlansOfColumns) {
-  for (const Shape& shape : {Shape{1001, 5}, Shape{300, 100}, Shape{3, 700}, Shape{40, 1100}}) {
+  for (const Shape& shape : {Shape{1001, 5}, Shape{300, 100}, Shape{3, 700}, Shape{20, 2100}}) {
     check(backend(), run_row_plan, {{float32, shape, 1, transposed, transposed}});
   }
 }

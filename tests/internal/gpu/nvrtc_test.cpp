@@ -123,7 +123,7 @@ TEST_F(CudaSource, EveryTraversalCompiles) {
   run_reduction(backend(), {int64, {50, 3}, 1});
   run_gather(backend(), {float8_e4m3, {33, 48}, 9, flipped, same_columns});
   run_row_plan(backend(), {float32, {9, 1024}, 1});
-  run_row_plan(backend(), {float16, {2, 9001}, 1});
+  run_row_plan(backend(), {float16, {1, 40'001}, 1});
   run_stencil(backend(), {float32, {37, 45}});
   run_fields(backend(), {float64, {100, 3}});
   expect_all_to_compile();
