@@ -2,6 +2,7 @@
 #include "cpu/machine.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/text.hpp"
 #include "trine/error.hpp"
