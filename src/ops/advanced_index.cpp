@@ -118,10 +118,16 @@ AdvancedIndex::Array AdvancedIndex::make_array(const Index& entry, Device device
                      values.dtype());
   }
   if (values.dtype() == bool_) {
-    if (!std::equal(values.shape().begin(), values.shape().end(), shape_.begin() + axis)) {
+    const Shape masked = std::span(shape_).subspan(axis, values.shape().size());
+    // As in NumPy and the Array API standard, an axis of length 0 matches any.
+    const auto fits = [](std::int64_t given, std::int64_t own) {
+      return given == own || given == 0;
+    };
+    if (!std::ranges::equal(values.shape(), masked, fits)) {
       fail<IndexError>(index_name, "a mask of shape ", values.shape(), " does not match shape ",
                        shape_, " from axis ", axis);
     }
+    if (values.size() == 0) values = zeros(masked, {bool_, device});
     if (values.ndim() == 0) values = ravel(std::move(values));
   }
   return {std::move(values), axis, view_axis};

@@ -105,7 +105,7 @@ Tensor index(Tensor x, std::span<const Index> indices) {
     AdvancedIndex list(x, indices);
     const auto* mask = std::get_if<Tensor>(&indices[0].value);
     if (indices.size() == 1 && mask != nullptr && mask->dtype() == bool_ &&
-        mask->ndim() == x.ndim()) {
+        mask->shape() == x.shape()) {
       return masked_select(std::move(x), *mask);
     }
     return read_at("index", std::move(x), std::move(list).lookup());

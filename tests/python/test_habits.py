@@ -32,6 +32,8 @@ EDGES = """
 xp.diff(xp.astype(i, "uint8"), append=0)
 [i < 2**70, i == 2**64, i > -(2**63) - 1, a < 2**70]
 xp.bincount([])
+[m[xp.zeros(shape, bool)] for shape in (0, (0, 3), (2, 0))] + [m[:, xp.zeros(0, bool)]]
+none = xp.zeros(0, bool); m[none] = 1; m[:, none] = m[:, none]; m
 [m.T.ravel("K"), m.T.flatten("A"), m.T.reshape(2, 3, order="A"), m[:, ::-1].ravel("K")]
 [xp.less(a, 3, dtype=bool), xp.abs(a * (3 + 4j), dtype="f4"), xp.pow(i + 1, -1, dtype="f4")]
 [xp.zeros(1, name) for name in ("<f4", "f", "half", "intc", "|b1", "B", a.dtype.type)]
@@ -78,6 +80,7 @@ def test_edges_and_ufuncs(line: str) -> None:
         (TypeError, "hash(xp.zeros(()))"),
         (TypeError, "xp.sum(m, 0, axis=0)"),
         (TypeError, "xp.reshape(m)"),
+        (IndexError, "m[xp.zeros((0, 2), bool)]"),
         (ValueError, "xp.mean(a[0], axis=0)"),
         (ValueError, "a.flags.writeable = False; a[1:].fill(0)"),
         (AttributeError, "a.dtype.name = 'x'; a"),
