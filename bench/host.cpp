@@ -17,7 +17,7 @@ using namespace std::chrono_literals;
 constexpr std::int64_t side = 4096;
 constexpr std::int64_t matmul_size = 2048;
 
-const Arrays& arrays() {
+const Arrays& host_arrays() {
   static const Arrays instance(side, side);
   return instance;
 }
@@ -33,7 +33,7 @@ void enter_programs(const std::string& group, Conditions conditions, std::option
     enter({.name = group + "/" + std::string(info.name),
            .unit = Unit::bytes,
            .target = target,
-           .make_trine = [=] { return trine_program("cpu", info, arrays(), conditions); },
+           .make_trine = [=] { return trine_program("cpu", info, host_arrays(), conditions); },
            .make_baseline = [=] { return eigen(info); },
            .pause = 5ms});
   }

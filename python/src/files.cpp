@@ -42,7 +42,7 @@ LoadOptions load_options(nb::handle given) {
   return options;
 }
 
-nb::list to_list(const Strings& strings) {
+nb::list list_of_names(const Strings& strings) {
   nb::list list;
   for (const std::string& text : strings) {
     list.append(checked(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace")));
@@ -62,8 +62,8 @@ void add_files(nb::module_& module) {
     const auto path = convert<std::string>(call[0]);
     const LoadOptions options = load_options(call[1]);
     Table table = unlocked([&] { return load_table(path, options); });
-    return nb::make_tuple(wrap(std::move(table.values)), to_list(table.names),
-                          to_list(table.left_out));
+    return nb::make_tuple(wrap(std::move(table.values)), list_of_names(table.names),
+                          list_of_names(table.left_out));
   });
   define(module, "save", 4, [](Arguments call) {
     const auto path = convert<std::string>(call[0]);

@@ -20,8 +20,8 @@ using RowRoutine =
     std::function<void(Routines&, const BufferView&, const BufferView&, const BufferView&)>;
 
 // What the routine makes of the lines along an axis, of each of which it keeps `kept` entries.
-TopK along_axis(Tensor x, std::size_t axis, std::int64_t kept, Wanted wanted,
-                const RowRoutine& routine) {
+TopK order_along_axis(Tensor x, std::size_t axis, std::int64_t kept, Wanted wanted,
+                      const RowRoutine& routine) {
   const DType dtype = x.dtype();
   const Device device = x.device();
   const DType index_dtype = native_dtype(device, int64);
@@ -58,11 +58,12 @@ TopK run_sort(std::string_view function, Tensor x, std::optional<Axis> axis,
   if (!axis) x = ravel(std::move(x));
   const std::size_t along = checked_axis(function, axis ? axis->value : 0, x.shape().size());
   const std::int64_t length = x.shape()[along];
-  return along_axis(std::move(x), along, length, wanted,
-                    [&](Routines& routines, const BufferView& in, const BufferView& values,
-                        const BufferView& positions) {
-                      routines.sort({in, values, positions, options.descending, options.stable});
-                    });
+  return order_along_axis(
+      std::move(x), along, length, wanted,
+      [&](Routines& routines, const BufferView& in, const BufferView& values,
+          const BufferView& positions) {
+        routines.sort({in, values, positions, options.descending, options.stable});
+      });
 }
 
 }  // namespace
@@ -86,11 +87,11 @@ TopK topk(Tensor x, AnyInteger k, Axis axis, const TopKOptions& options) {
     fail<ValueError>("topk", "k is ", k.value, ", but axis ", along, " of shape ", x.shape(),
                      " has ", x.shape()[along], " entries");
   }
-  return along_axis(std::move(x), along, k.value, Wanted::both,
-                    [&](Routines& routines, const BufferView& in, const BufferView& values,
-                        const BufferView& positions) {
-                      routines.select_top({in, values, positions, options.largest});
-                    });
+  return order_along_axis(std::move(x), along, k.value, Wanted::both,
+                          [&](Routines& routines, const BufferView& in, const BufferView& values,
+                              const BufferView& positions) {
+                            routines.select_top({in, values, positions, options.largest});
+                          });
 }
 
 }  // namespace trine

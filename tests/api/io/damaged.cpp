@@ -14,7 +14,7 @@ std::string header(const std::string& type, const std::string& shape) {
   return "{'descr': " + type + ", 'fortran_order': False, 'shape': " + shape + ", }\n";
 }
 
-void expect_refusal(const std::string& content, const std::vector<std::string_view>& phrases) {
+void expect_npy_refusal(const std::string& content, const std::vector<std::string_view>& phrases) {
   const Scratch scratch;
   const std::string path = scratch.write("x.npy", content);
   const Stats before = stats();
@@ -31,34 +31,34 @@ TEST(DamagedNpy, HeadersFromOtherWritersAreRead) {
 }
 
 TEST(DamagedNpy, AShapeThatTheFileCannotFill) {
-  expect_refusal(npy_file(header("'<f8'", "(3,)"), "12345678"), {"cut short", "only 1 follow"});
-  expect_refusal(npy_file(header("'<f8'", "(100000, 100000)")), {"cut short"});
-  expect_refusal(npy_file(header("'<c16'", "(1152921504606846976,)")), {"x.npy"});
-  expect_refusal(npy_file(header("'<f8'", "(4294967296, 4294967296)")), {"too large"});
-  expect_refusal(npy_file(header("'<f8'", "(99999999999999999999,)")), {"a length"});
-  expect_refusal(npy_file(header("'<f8'", "(-1,)")), {"a length"});
-  expect_refusal(npy_file(header("'|u1'", "(1,)"), "12"), {"1 more bytes"});
+  expect_npy_refusal(npy_file(header("'<f8'", "(3,)"), "12345678"), {"cut short", "only 1 follow"});
+  expect_npy_refusal(npy_file(header("'<f8'", "(100000, 100000)")), {"cut short"});
+  expect_npy_refusal(npy_file(header("'<c16'", "(1152921504606846976,)")), {"x.npy"});
+  expect_npy_refusal(npy_file(header("'<f8'", "(4294967296, 4294967296)")), {"too large"});
+  expect_npy_refusal(npy_file(header("'<f8'", "(99999999999999999999,)")), {"a length"});
+  expect_npy_refusal(npy_file(header("'<f8'", "(-1,)")), {"a length"});
+  expect_npy_refusal(npy_file(header("'|u1'", "(1,)"), "12"), {"1 more bytes"});
   std::string axes;
   for (int axis = 0; axis <= max_ndim; ++axis) axes += "1,";
-  expect_refusal(npy_file(header("'|u1'", "(" + axes + ")"), "1"), {"more than 64 axes"});
+  expect_npy_refusal(npy_file(header("'|u1'", "(" + axes + ")"), "1"), {"more than 64 axes"});
 }
 
 TEST(DamagedNpy, BrokenHeaders) {
-  expect_refusal("1,2,3\n", {"does not start as .npy"});
-  expect_refusal("\x93NUMPY\4\0\0\0\0\0"s, {"version 4.0"});
-  expect_refusal("\x93NUMPY\2\0\xFF\xFF\xFF\xFF"s, {"claims 4 GiB"});
-  expect_refusal(npy_file("{'descr': '<f8', 'shape': ()}"), {"lacks"});
-  expect_refusal(npy_file("{'order': 1}"), {"unknown key 'order'"});
-  expect_refusal(npy_file("{'descr': '<f8"), {"expected a string"});
-  expect_refusal(npy_file(header("'<f8'", std::string(60000, '('))), {"damaged"});
-  expect_refusal(npy_file(header("__import__('os')", "()")), {"damaged"});
-  expect_refusal(npy_file(header("''", "()")), {"unknown type"});
+  expect_npy_refusal("1,2,3\n", {"does not start as .npy"});
+  expect_npy_refusal("\x93NUMPY\4\0\0\0\0\0"s, {"version 4.0"});
+  expect_npy_refusal("\x93NUMPY\2\0\xFF\xFF\xFF\xFF"s, {"claims 4 GiB"});
+  expect_npy_refusal(npy_file("{'descr': '<f8', 'shape': ()}"), {"lacks"});
+  expect_npy_refusal(npy_file("{'order': 1}"), {"unknown key 'order'"});
+  expect_npy_refusal(npy_file("{'descr': '<f8"), {"expected a string"});
+  expect_npy_refusal(npy_file(header("'<f8'", std::string(60000, '('))), {"damaged"});
+  expect_npy_refusal(npy_file(header("__import__('os')", "()")), {"damaged"});
+  expect_npy_refusal(npy_file(header("''", "()")), {"unknown type"});
 }
 
 TEST(DamagedNpy, EveryTruncation) {
   const std::string whole_file = npy_file(header("'<i2'", "(2, 2)"), "12345678");
   for (std::size_t size = 0; size < whole_file.size(); ++size) {
-    expect_refusal(whole_file.substr(0, size), {"x.npy"});
+    expect_npy_refusal(whole_file.substr(0, size), {"x.npy"});
   }
 }
 

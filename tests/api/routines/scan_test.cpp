@@ -68,8 +68,8 @@ struct ScanCase {
   Arrangement layout = contiguous;
 };
 
-void check(Kind kind, const std::vector<ScanCase>& cases, const std::vector<DType>& dtypes,
-           Device device) {
+void check_scans(Kind kind, const std::vector<ScanCase>& cases, const std::vector<DType>& dtypes,
+                 Device device) {
   check_in_parallel(cases.size() * dtypes.size(), [&](std::size_t number) {
     const auto& [shape, axis, layout] = cases[number / dtypes.size()];
     const DType dtype = dtypes[number % dtypes.size()];
@@ -80,11 +80,11 @@ void check(Kind kind, const std::vector<ScanCase>& cases, const std::vector<DTyp
 }
 
 TEST_P(Scan, SumsOfEveryDtype) {
-  check(Kind::sum, {{9001}, {{3, 301}, 1}, {{2, 70, 33}, 1}}, dtypes(), device());
+  check_scans(Kind::sum, {{9001}, {{3, 301}, 1}, {{2, 70, 33}, 1}}, dtypes(), device());
 }
 
 TEST_P(Scan, ProductsOfEveryDtype) {
-  check(Kind::prod, {{9001}, {{2, 70, 3}, 1}}, dtypes(), device());
+  check_scans(Kind::prod, {{9001}, {{2, 70, 3}, 1}}, dtypes(), device());
 }
 
 TEST_P(Scan, EveryLayoutAndAxis) {
@@ -93,7 +93,7 @@ TEST_P(Scan, EveryLayoutAndAxis) {
     cases.push_back({9000, 0, layout});
     for (const int axis : {0, 1, 2}) cases.push_back({{5, 37, 12}, axis, layout});
   }
-  check(Kind::sum, cases, {float32}, device());
+  check_scans(Kind::sum, cases, {float32}, device());
 }
 
 TEST_P(Scan, LinesOfEveryLengthAndSpacing) {
@@ -103,11 +103,11 @@ TEST_P(Scan, LinesOfEveryLengthAndSpacing) {
       for (const int inner : {1, 2, 5, 33}) cases.push_back({{outer, length, inner}, 1});
     }
   }
-  check(Kind::sum, cases, {float32}, device());
+  check_scans(Kind::sum, cases, {float32}, device());
 }
 
 TEST_P(Scan, EmptyAndZeroDimensional) {
-  check(Kind::sum, {{0}, {{0, 3}, 0}, {{0, 3}, 1}}, dtypes(), device());
+  check_scans(Kind::sum, {{0}, {{0, 3}, 0}, {{0, 3}, 1}}, dtypes(), device());
   const Tensor single = full({}, 2.5, {.dtype = float32, .device = device()});
   EXPECT_TRUE(matches(cumulative_prod(single), 1, float32, {2.5}));
   EXPECT_TRUE(matches(cumulative_prod(zeros(0, {float32, device()}), {}, {.include_initial = true}),
