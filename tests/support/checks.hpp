@@ -58,7 +58,6 @@ Stats cost_of(const std::function<void()>& action);
 #define EXPECT_FAILS(ErrorType, text, ...) \
   EXPECT_TRUE(trine::test::fails(trine::test::is_a<ErrorType>, text, [&] { (void)(__VA_ARGS__); }))
 
-#define TRINE_CORE_SUITE(Suite)                                                             \
-  class Suite : public trine::test::CoreTest {};                                            \
-  INSTANTIATE_TEST_SUITE_P(On, Suite, testing::ValuesIn(trine::test::devices_under_test()), \
-                           trine::test::device_label)
+/// Declares a suite of CoreTest that runs on each device under test.
+#define TRINE_CORE_SUITE(Suite) \
+  TRINE_SUITE(Suite, trine::test::CoreTest, trine::test::devices_under_test())

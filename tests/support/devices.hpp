@@ -26,8 +26,11 @@ class DeviceTest : public testing::TestWithParam<Device> {
 
 }  // namespace trine::test
 
-/// Declares a suite whose TEST_P tests run once on each device under test.
-#define TRINE_DEVICE_SUITE(Suite)                                                           \
-  class Suite : public trine::test::DeviceTest {};                                          \
-  INSTANTIATE_TEST_SUITE_P(On, Suite, testing::ValuesIn(trine::test::devices_under_test()), \
-                           trine::test::device_label)
+/// Declares a suite whose TEST_P tests run once on each of the devices.
+#define TRINE_SUITE(Suite, Fixture, devices) \
+  class Suite : public Fixture {};           \
+  INSTANTIATE_TEST_SUITE_P(On, Suite, testing::ValuesIn(devices), trine::test::device_label)
+
+/// Declares a suite of DeviceTest that runs on each device under test.
+#define TRINE_DEVICE_SUITE(Suite) \
+  TRINE_SUITE(Suite, trine::test::DeviceTest, trine::test::devices_under_test())

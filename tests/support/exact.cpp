@@ -82,6 +82,8 @@ Real decode_part(const std::byte* bytes, DType dtype) {
 
 }  // namespace
 
+bool is_finite(Exact x) { return std::isfinite(x.real()) && std::isfinite(x.imag()); }
+
 DType part_dtype(DType dtype) {
   if (dtype == complex64) return float32;
   return dtype == complex128 ? float64 : dtype;

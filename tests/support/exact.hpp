@@ -20,6 +20,9 @@ using Exacts = std::vector<Exact>;
 /// Holds every value of every integer dtype.
 __extension__ using WideInteger = __int128;
 
+/// Whether both parts are finite.
+bool is_finite(Exact x);
+
 /// The dtype of a complex number's parts; any other dtype is returned as it is.
 DType part_dtype(DType dtype);
 

@@ -13,7 +13,6 @@ namespace {
 using Operands = std::array<Exact, 3>;
 
 bool is_inexact(DType dtype) { return is_floating(dtype) || is_complex(dtype); }
-bool is_finite(Exact z) { return std::isfinite(z.real()) && std::isfinite(z.imag()); }
 bool has_nan(Exact z) { return std::isnan(z.real()) || std::isnan(z.imag()); }
 
 DType smallest_float_for(DType dtype) {

@@ -12,8 +12,6 @@ namespace {
 constexpr Real open = std::numeric_limits<Real>::quiet_NaN();
 constexpr Real log_two = std::numbers::ln2_v<Real>;
 
-bool is_finite(Exact x) { return std::isfinite(x.real()) && std::isfinite(x.imag()); }
-
 bool has_extreme_part(Exact x) {
   const auto is_extreme = [](Real part) {
     return std::isnormal(part) && std::abs(std::ilogb(part)) > 60;
