@@ -28,6 +28,7 @@ if(TRINE_SANITIZE)
   add_link_options(-fsanitize=${TRINE_SANITIZE})
 endif()
 
+include(cmake/batches.cmake)
 include(cmake/packages.cmake)
 include(cmake/precompile.cmake)
 add_subdirectory(src)

@@ -5,6 +5,11 @@ if(TRINE_PRECOMPILE AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # GCC reports these wrongly inside std::string. The pragmas by which the standard headers quiet
   # it are lost in a precompiled header.
   add_compile_options(-Wno-array-bounds -Wno-restrict -Wno-stringop-overflow -Wno-stringop-overread)
+elseif(TRINE_PRECOMPILE AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  # A precompiled header that ccache restores has sources of another age.
+  add_compile_options("SHELL:-Xclang -fno-pch-timestamp")
+  # Clang finds a deprecated call inside GCC 12's stable_sort.
+  add_compile_options(-Wno-deprecated-declarations)
 endif()
 
 # Makes a target that holds the precompiled standard headers and any others that are named. The
@@ -13,8 +18,9 @@ function(trine_add_precompiled name)
   file(CONFIGURE OUTPUT ${name}.cpp CONTENT "")
   add_library(${name} OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
   target_precompile_headers(
-    ${name} PRIVATE <algorithm> <array> <atomic> <cmath> <complex> <functional> <map> <memory>
-    <mutex> <optional> <span> <string> <unordered_map> <variant> <vector> ${ARGN})
+    ${name} PRIVATE <algorithm> <array> <atomic> <charconv> <cmath> <complex> <cstring> <functional>
+    <map> <memory> <mutex> <numbers> <numeric> <optional> <span> <string> <unordered_map> <variant>
+    <vector> ${ARGN})
 endfunction()
 
 function(trine_use_precompiled target name)

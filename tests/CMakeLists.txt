@@ -1,17 +1,18 @@
 find_package(GTest REQUIRED)
+set(TRINE_TESTS_NAMED "" CACHE STRING "Leave out the test sources that lack this word")
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(trine_test_support OBJECT ${support_sources} main.cpp)
 target_include_directories(trine_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}
                                                      ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(trine_test_support PUBLIC GTest::gtest)
-
-# The tests' own code is not timed, and compiles much faster this way.
-set(optimisation -O1)
-if(TRINE_SANITIZE)
-  set(optimisation -O0)
+if(TRINE_BATCH_TESTS)
+  trine_batch(trine_test_support)
 endif()
-trine_add_precompiled(trine_test_headers <gtest/gtest.h>)
+
+# The tests' own code is not timed, and compiles much faster unoptimised.
+set(optimisation -O0)
+trine_add_precompiled(trine_test_headers <gtest/gtest.h> <filesystem> <random> <thread>)
 target_link_libraries(trine_test_headers PRIVATE GTest::gtest)
 set_target_properties(trine_test_headers PROPERTIES POSITION_INDEPENDENT_CODE OFF)
 target_compile_options(trine_test_headers PRIVATE ${optimisation} -fPIE)
@@ -22,15 +23,49 @@ set(pass_cuda TRINE_TEST_DEVICES=cuda)
 set(pass_webgpu TRINE_TEST_DEVICES=webgpu)
 set(pass_cuda_portable ${pass_cuda} TRINE_VENDOR=off)
 set(pass_webgpu_baseline ${pass_webgpu} TRINE_WEBGPU_PROFILE=baseline)
+# lavapipe compiles narrow vectors faster. Their width is its subgroup size, which the kernels of
+# the baseline profile never see. They get a cache of their own, since their code differs.
+set(lavapipe_webgpu_baseline LP_NATIVE_VECTOR_WIDTH=128
+                             MESA_SHADER_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/narrow_shaders)
 set(folders_without_gpu internal/cpu)
 # These run once more, on the loops for processors without AVX2.
 set(folders_of_cpu_loops api/elementwise api/reductions api/routines internal/cpu)
 
+# A folder's sources. With TRINE_TESTS_NAMED, those that may hold such a test and those that hold no
+# test, or none at all if the folder has no such test.
+function(trine_find_test_sources folder result)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  if(TRINE_TESTS_NAMED)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${sources})
+    set(wanted "")
+    set(helpers "")
+    foreach(source ${sources})
+      file(READ ${source} text)
+      if(NOT text MATCHES "TEST(_[FP])?\\(")
+        list(APPEND helpers ${source})
+      elseif(text MATCHES "(TEST(_[FP])?|SUITE(_P)?)\\([^)]*${TRINE_TESTS_NAMED}")
+        list(APPEND wanted ${source})
+      endif()
+    endforeach()
+    set(sources "")
+    if(wanted)
+      set(sources ${wanted} ${helpers})
+    endif()
+  endif()
+  set(${result} ${sources} PARENT_SCOPE)
+endfunction()
+
 # One program for each folder. Those of api/ see what a user sees; those of internal/ see all.
 function(trine_add_tests folder library)
   string(REPLACE "/" "_" name "test_${folder}")
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  trine_find_test_sources(${folder} sources)
+  if(NOT sources)
+    return()
+  endif()
   add_executable(${name} ${sources})
+  if(TRINE_BATCH_TESTS)
+    trine_batch(${name})
+  endif()
   target_link_libraries(${name} PRIVATE trine_test_support ${library})
   target_compile_options(${name} PRIVATE ${optimisation})
   trine_use_precompiled(${name} trine_test_headers)
@@ -47,8 +82,8 @@ function(trine_add_tests folder library)
     list(APPEND own_passes cuda webgpu cuda_portable webgpu_baseline)
     foreach(pass cuda_portable webgpu_baseline)
       add_test(NAME ${name}.${pass} COMMAND ${name} --if-present)
-      set_tests_properties(${name}.${pass} PROPERTIES ENVIRONMENT "${pass_${pass}}"
-                                                      SKIP_RETURN_CODE 77)
+      set(variables ${pass_${pass}} ${lavapipe_${pass}})
+      set_tests_properties(${name}.${pass} PROPERTIES ENVIRONMENT "${variables}" SKIP_RETURN_CODE 77)
     endforeach()
   endif()
   foreach(pass ${own_passes})
@@ -70,22 +105,22 @@ foreach(folder ${folders})
 endforeach()
 
 # This one is an interpreter, which would take minutes unoptimised.
-if(TRINE_SANITIZE)
-  set_source_files_properties(internal/scalar/machine.cpp
-                              PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
-endif()
+set_source_files_properties(internal/scalar/machine.cpp
+                            PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
 
 # The tests of files ask NumPy for its answers.
 find_program(TRINE_TEST_PYTHON NAMES python3 python DOC "A Python with NumPy, for the tests")
-target_compile_definitions(test_api_io PRIVATE TRINE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-                                               TRINE_PYTHON="${TRINE_TEST_PYTHON}")
+if(TARGET test_api_io)
+  target_compile_definitions(test_api_io PRIVATE TRINE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                                                 TRINE_PYTHON="${TRINE_TEST_PYTHON}")
+endif()
 
 # So does the test of the table from NumPy to C++, which is generated from that page.
 execute_process(COMMAND ${TRINE_TEST_PYTHON} -c "import numpy; numpy.unique_counts"
                 RESULT_VARIABLE lacks_numpy OUTPUT_QUIET ERROR_QUIET)
 if(lacks_numpy)
   message(WARNING "There is no Python with NumPy 2, so the examples of docs/numpy.md go untested")
-else()
+elseif(TARGET test_api_arrays)
   set(inputs ${PROJECT_SOURCE_DIR}/tools/doc_examples.py ${PROJECT_SOURCE_DIR}/docs/numpy.md)
   add_custom_command(OUTPUT doc_examples.cpp DEPENDS ${inputs}
                      COMMAND ${TRINE_TEST_PYTHON} ${inputs} doc_examples.cpp)
@@ -93,7 +128,9 @@ else()
 endif()
 
 find_package(dlpack REQUIRED)
-target_link_libraries(test_api_core PRIVATE dlpack::dlpack)
+if(TARGET test_api_core)
+  target_link_libraries(test_api_core PRIVATE dlpack::dlpack)
+endif()
 
 # For ./dev and the bundle's run script.
 file(CONFIGURE OUTPUT programs.txt CONTENT "${programs}")

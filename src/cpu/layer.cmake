@@ -15,12 +15,22 @@ if(TRINE_OPENBLAS_LIBRARY MATCHES "\\.a$" AND NOT APPLE)
   set_source_files_properties(cpu/routines/blas.cpp PROPERTIES COMPILE_DEFINITIONS TRINE_OWN_OPENBLAS)
 endif()
 
-# Instrumented loops are slow to compile, and AVX-512's come from the same source as the others.
+# Highway includes each of these again for each instruction set, so they cannot share a unit.
+file(GLOB_RECURSE loops cpu/loops/*.cpp)
+set_source_files_properties(${loops} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+# Instrumented loops are slow to compile, and a run uses one instruction set. With AVX2 as the
+# compiler's baseline, Highway compiles no other.
 if(TRINE_SANITIZE)
+  include(CheckCXXSourceRuns)
+  check_cxx_source_runs([[int main() { return !__builtin_cpu_supports("avx2"); }]] TRINE_HOST_HAS_AVX2)
   target_compile_definitions(trine_cpu PRIVATE TRINE_WITHOUT_AVX512)
+  set_source_files_properties(${loops} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+  if(TRINE_HOST_HAS_AVX2)
+    set_property(SOURCE ${loops} APPEND PROPERTY COMPILE_OPTIONS -march=haswell -maes)
+  endif()
 endif()
 # ./dev's sanitizer builds are not optimised, and ASan's runs every test, large ones included.
 if(TRINE_SANITIZE MATCHES address)
-  file(GLOB loops cpu/loops/*.cpp)
-  set_source_files_properties(${loops} PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
+  set_property(SOURCE ${loops} APPEND PROPERTY COMPILE_OPTIONS -O1)
 endif()

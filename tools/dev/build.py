@@ -14,6 +14,10 @@ from .environment import Environment
 from .shell import CORES, ROOT, DevError, is_ci, run, say
 
 SANITIZERS = {"address": "address,undefined", "thread": "thread"}
+CLANG = "clang++-22"
+CLASH_ADVICE = (
+    "the sources of a folder are compiled as one unit, so their file-local names must differ"
+)
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,12 @@ class Build:
     def make(self, *targets: str) -> None:
         cmake = self.environment.tool("cmake")
         command = [cmake, "--build", self.folder, "--parallel", CORES, "--target", *targets]
-        run(command, self.environment.variables())
+        try:
+            run(command, self.environment.variables())
+        except DevError:
+            if any(self.folder.glob("*/CMakeFiles/*/Unity")):
+                say(f"{CLASH_ADVICE}; `./dev lint --clashes` checks that")
+            raise
 
     def test_programs(self, patterns: Sequence[str] = ()) -> list[str]:
         """The test programs whose names contain a pattern, or all of them if there is none."""
@@ -40,7 +49,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def find_compiler() -> str:
+def find_compiler(packages: Environment, sanitizer: str | None) -> str:
+    if sanitizer and not os.environ.get("CXX"):
+        # It compiles instrumented code twice as fast as GCC, and brings its own run-time libraries.
+        return str(packages.tool(CLANG))
     names = [os.environ["CXX"]] if os.environ.get("CXX") else ["c++", "g++", "clang++"]
     compiler = next(filter(None, map(shutil.which, names)), None)
     if compiler is None:
@@ -48,33 +60,39 @@ def find_compiler() -> str:
     return compiler
 
 
-def settings(packages: Environment, sanitizer: str | None) -> list[str]:
+def settings(packages: Environment, sanitizer: str | None, named: str | None) -> list[str]:
     values = {
         "CMAKE_BUILD_TYPE": "Release",
         "CMAKE_CXX_FLAGS_RELEASE": "-O0" if sanitizer else "-O2",
-        "CMAKE_CXX_COMPILER": find_compiler(),
+        "CMAKE_CXX_COMPILER": find_compiler(packages, sanitizer),
         "CMAKE_CXX_COMPILER_LAUNCHER": packages.tool("ccache"),
         "CMAKE_PREFIX_PATH": packages.prefix,
         # Every program must load this libstdc++, as lavapipe needs a newer one than most systems'.
         "CMAKE_BUILD_RPATH": packages.prefix / "lib",
         "CMAKE_EXPORT_COMPILE_COMMANDS": "ON",
         "Python_EXECUTABLE": packages.tool("python"),
+        # CI's optimised library is compiled source by source, as users compile it.
+        "TRINE_BATCH_LIBRARY": "ON" if sanitizer else "OFF",
+        "TRINE_BATCH_TESTS": "ON" if sanitizer or is_ci() else "OFF",
         "TRINE_BUILD_PYTHON": "OFF" if sanitizer else "ON",
         "TRINE_PACKAGES": packages.prefix,
         "TRINE_PRECOMPILE": "ON",
         "TRINE_SANITIZE": SANITIZERS[sanitizer] if sanitizer else "",
+        "TRINE_TESTS_NAMED": named or "",
         "TRINE_WARNINGS_AS_ERRORS": "ON" if is_ci() and not sanitizer else "OFF",
     }
     return [f"-D{name}={value}" for name, value in values.items()]
 
 
-def prepare(arguments: argparse.Namespace, sanitizer: str | None = None) -> Build:
+def prepare(
+    arguments: argparse.Namespace, sanitizer: str | None = None, named: str | None = None
+) -> Build:
     """Installs and configures what is out of date, and builds nothing."""
     packages = environment.prepare()
     cmake, variables = packages.tool("cmake"), packages.variables()
     folder = (arguments.build or ROOT / "build" / (sanitizer or "release")).resolve()
     if arguments.build is None:
-        wanted = settings(packages, sanitizer)
+        wanted = settings(packages, sanitizer, named)
         stamp = folder / "settings.txt"
         if not stamp.exists() or stamp.read_text().splitlines() != wanted:
             say(f"configuring {folder}")

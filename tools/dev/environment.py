@@ -32,6 +32,7 @@ class Environment:
         variables = dict(os.environ)
         variables["PATH"] = os.pathsep.join([str(self.prefix / "bin"), os.environ.get("PATH", "")])
         variables["CCACHE_BASEDIR"] = str(ROOT)
+        variables["CCACHE_DEPEND"] = "1"  # A miss then costs no run of the preprocessor.
         variables["CCACHE_NOHASHDIR"] = "1"
         variables["CCACHE_SLOPPINESS"] = "pch_defines,time_macros"  # For precompiled headers.
         # The Vulkan loader adds these to the system's drivers, so real GPUs stay visible.

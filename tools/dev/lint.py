@@ -16,7 +16,14 @@ CPP_SUFFIXES = {".cpp", ".hpp"}
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     build.add_arguments(parser)
     parser.add_argument("paths", nargs="*", type=Path, help="files or folders (default: all)")
-    parser.add_argument("--format", action="store_true", help="only reformat the files, in place")
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument("--format", action="store_true", help="only reformat the files, in place")
+    mode.add_argument(
+        "--batch", action="store_true", help="give clang-tidy a folder at a time; faster from cold"
+    )
+    mode.add_argument(
+        "--clashes", action="store_true", help="only find file-local names that clash in a folder"
+    )
 
 
 def find_files(paths: list[Path]) -> list[Path]:
@@ -37,6 +44,11 @@ def main(arguments: argparse.Namespace) -> int:
     project = build.prepare(arguments)
     os.chdir(ROOT)
 
+    if arguments.clashes:
+        if not tidy.check_names(project, cpp):
+            raise DevError("names clash")
+        say("no names clash")
+        return 0
     if arguments.format:
         checks = [(["clang-format", "-i"], cpp), (["ruff", "format", "--quiet"], python)]
     else:
@@ -51,7 +63,7 @@ def main(arguments: argparse.Namespace) -> int:
         for (name, *options), paths in checks
         if paths and start([project.environment.tool(name), *options, *paths]).returncode != 0
     ]
-    if cpp and not arguments.format and not tidy.check(project, cpp):
+    if cpp and not arguments.format and not tidy.check(project, cpp, batched=arguments.batch):
         failed.append("clang-tidy")
     if failed:
         raise DevError(f"{' and '.join(dict.fromkeys(failed))} found faults")

@@ -15,11 +15,14 @@ from . import build, python
 from .shell import CORES, ROOT, DevError, is_ci, start
 
 SANITIZER_OPTIONS = {
-    "ASAN_OPTIONS": "allocator_may_return_null=1",
+    # Clang's check of returned frames, which GCC leaves off, slows unoptimised code by a third.
+    "ASAN_OPTIONS": "allocator_may_return_null=1:detect_stack_use_after_return=0",
     "LSAN_OPTIONS": f"suppressions={ROOT / 'tests' / 'leak_suppressions.txt'}",
     "UBSAN_OPTIONS": "print_stacktrace=1",
     "TSAN_OPTIONS": "halt_on_error=1:allocator_may_return_null=1",
 }
+# Most kernels of the tests run once, so optimising them takes lavapipe longer than it saves.
+LAVAPIPE_OPTIONS = {"GALLIVM_PERF": "nopt"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,7 +30,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "programs", nargs="*", metavar="NAME", help="only programs with this in their name"
     )
-    parser.add_argument("--filter", help="only tests that match this GoogleTest filter")
+    choice = parser.add_mutually_exclusive_group()
+    choice.add_argument("--filter", help="only tests that match this GoogleTest filter")
+    choice.add_argument(
+        "--named", metavar="WORD", help="only tests with this in their name, and build no others"
+    )
     parser.add_argument("--devices", help="only these devices, such as cpu,webgpu")
     parser.add_argument(
         "--sanitize",
@@ -47,15 +54,16 @@ def print_summary(log: Path) -> int:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    project = build.prepare(arguments, arguments.sanitize)
+    project = build.prepare(arguments, arguments.sanitize, arguments.named)
+    test_filter = f"*{arguments.named}*" if arguments.named else arguments.filter
     programs = project.test_programs(arguments.programs)
-    if not arguments.filter:
+    if not test_filter:
         programs += python.programs(project, arguments.programs)
     if not programs:
         raise DevError(f"no such test program; there are {', '.join(project.test_programs())}")
     project.make(*programs)
 
-    variables = {**SANITIZER_OPTIONS, **project.environment.variables()}
+    variables = {**SANITIZER_OPTIONS, **LAVAPIPE_OPTIONS, **project.environment.variables()}
     passes = [] if arguments.sanitize else ["webgpu", "cuda", "cpu"]
     devices = "cpu" if arguments.sanitize else arguments.devices
     if devices := devices or variables.get("TRINE_TEST_DEVICES"):
@@ -63,8 +71,8 @@ def main(arguments: argparse.Namespace) -> int:
         passes = [kind for kind in passes if kind in devices]
     elif is_ci():
         variables["TRINE_TEST_REQUIRE"] = "webgpu"
-    if arguments.filter:
-        variables["GTEST_FILTER"] = arguments.filter
+    if test_filter:
+        variables["GTEST_FILTER"] = test_filter
 
     suffixes = "".join(rf"\.{kind}_.*|" for kind in passes)
     command: list[object] = [project.environment.tool("ctest"), "--test-dir", project.folder]

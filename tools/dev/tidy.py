@@ -2,93 +2,150 @@
 
 from __future__ import annotations
 
-import functools
 import hashlib
+import itertools
 import json
 import re
-import shlex
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
-from .build import Build
+from .build import CLANG, CLASH_ADVICE, Build
 from .shell import CORES, ROOT, say, start
-
-INCLUDE_FOLDERS = [ROOT / "include", ROOT / "src", ROOT / "tests", ROOT / "bench", ROOT]
-
-
-@functools.cache
-def direct_includes(path: Path) -> list[Path]:
-    names = re.findall(r'^\s*#\s*include\s*["<](.+?)[">]', path.read_text(), re.MULTILINE)
-    places = [folder / name for name in names for folder in [path.parent, *INCLUDE_FOLDERS]]
-    return [place.resolve() for place in places if place.is_file()]
+from .sources import Unit, find_units, inputs, local_functions
 
 
-@functools.cache
-def inputs(source: Path) -> set[Path]:
-    """The source and every file of the project that it includes."""
-    found, waiting = {source}, [source]
-    while waiting:
-        new = set(direct_includes(waiting.pop())) - found
-        found |= new
-        waiting += new
-    return found
-
-
-def fingerprint(source: Path, command: str) -> str:
-    """A hash of all that the verdict on a source depends on."""
-    rules = [folder / ".clang-tidy" for folder in source.parents]
-    digest = hashlib.sha256(command.encode())
-    for path in [*sorted(inputs(source)), *filter(Path.exists, rules), ROOT / "environment.yml"]:
+def fingerprint(tool: str, unit: Unit) -> str:
+    """A hash of all that a tool's verdict on a unit depends on."""
+    files = sorted(set().union(*map(inputs, unit.sources)))
+    rules = [folder / ".clang-tidy" for folder in unit.sources[0].parents]
+    digest = hashlib.sha256(f"{tool} {unit}".encode())
+    for path in [*files, *filter(Path.exists, rules), ROOT / "environment.yml"]:
         digest.update(path.read_bytes())
     return digest.hexdigest()
 
 
-def compiler_options(command: str) -> list[str]:
-    """A compile command's options, without its files and its precompiled header."""
-    words = iter(shlex.split(command)[1:])
-    options = []
-    for word in words:
-        if word in {"-o", "-c", "-include", "-Xclang"}:
-            next(words)
+def part_of_batch(source: Path) -> str:
+    # A macro directive makes readability-duplicate-include forget the earlier sources.
+    return f'#undef TRINE_BATCH\n#line 1 "{source}"\n{source.read_text()}\n'
+
+
+@contextmanager
+def as_one_file(unit: Unit) -> Iterator[tuple[Path, Path]]:
+    """The first source, and an overlay by which clang finds the text of them all in it.
+
+    The sources are copied and not included, as several checks look only at the main file.
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        text, overlay = Path(folder, "batch.cpp"), Path(folder, "overlay.json")
+        text.write_text("".join(map(part_of_batch, unit.sources)))
+        name = unit.sources[0]
+        root = {"type": "file", "name": str(name), "external-contents": str(text)}
+        overlay.write_text(json.dumps({"version": 0, "use-external-names": False, "roots": [root]}))
+        yield name, overlay
+
+
+def may_have_unused_name(source: Path) -> bool:
+    """Whether a using-declaration or an alias looks unused, which a later source would hide."""
+    text = re.sub(r"//.*|#include.*", "", source.read_text())
+    names = re.findall(r"\busing [\w:]+::(\w+);", text) + re.findall(r"\bnamespace (\w+) =", text)
+    uses = re.sub(r"\busing [\w:]+;|\bnamespace \w+ =.*", "", text)
+    return any(not re.search(rf"(?<![\w.])(?<!::){name}\b", uses) for name in names)
+
+
+def complaints(project: Build, unit: Unit, tool: str, words: list[object]) -> str:
+    """What a tool says if it rejects a unit. It is not run if it passed the unit before."""
+    stamp = project.folder / "tidy" / fingerprint(tool, unit)
+    if not stamp.exists():
+        result = start([project.environment.tool(tool), *words], capture=True)
+        if result.returncode != 0:
+            return result.stdout or f"{tool} failed with status {result.returncode}\n"
+        stamp.parent.mkdir(exist_ok=True)
+        stamp.touch()
+    return ""
+
+
+def has_distinct_functions(batch: Unit) -> bool:
+    """A compiler takes two functions of one name for overloads, and may call the wrong one."""
+    names = {source: local_functions(source) for source in batch.sources}
+    clashes = [
+        f"{first} and {second.name} both define {name}(); rename one, as {CLASH_ADVICE}"
+        for first, second in itertools.combinations(batch.sources, 2)
+        for name in sorted(names[first] & names[second])
+    ]
+    for clash in clashes:
+        say(clash)
+    return not clashes
+
+
+def compiles_as_one(project: Build, batch: Unit) -> bool:
+    with as_one_file(batch) as (name, overlay):
+        words: list[object] = ["-fsyntax-only", "-ivfsoverlay", overlay, name, *batch.options]
+        words += ["-Wno-everything", "-Werror=shadow", "-Werror=macro-redefined", "-ferror-limit=0"]
+        if errors := complaints(project, batch, CLANG, words):
+            say(f"{CLASH_ADVICE}; rename one of each pair:\n{errors}")
+    return not errors
+
+
+def blamed_sources(batch: Unit, findings: str) -> set[Path]:
+    """The sources that hold a batch's findings, and one for each header that does."""
+    owners = [path for path in batch.sources for _ in part_of_batch(path).splitlines()]
+    blamed = set()
+    for name, line in re.findall(r"^(/[^:]+):(\d+):\d+: error", findings, re.MULTILINE):
+        path = Path(name).resolve()
+        if path == batch.sources[0]:
+            blamed.add(owners[int(line) - 1])
         else:
-            options.append(word)
-    return options
+            blamed.update([source for source in batch.sources if path in inputs(source)][:1])
+    return blamed
 
 
-def covering_sources(files: list[Path], compiled: list[Path]) -> list[Path]:
-    """The compiled sources among the files, and one more for each header that they miss."""
-    sources = [path for path in files if path in compiled]
-    for path in files:
-        if any(path in inputs(source) for source in sources):
-            continue
-        if users := [source for source in compiled if path in inputs(source)]:
-            sources.append(min(users, key=lambda source: source.stat().st_size))
-        else:
-            say(f"clang-tidy skips {path}, which this build does not compile")
-    return sources
+def are_tidy_alone(project: Build, sources: Iterable[Path], options: tuple[str, ...]) -> bool:
+    is_clean = True
+    for source in sorted(sources):
+        words: list[object] = ["--quiet", source, "--", *options]
+        if findings := complaints(project, Unit((source,), options), "clang-tidy", words):
+            print(findings, end="", flush=True)
+            is_clean = False
+    return is_clean
 
 
-def check(project: Build, files: list[Path]) -> bool:
-    """Prints what clang-tidy finds in the files, and returns whether they are clean."""
-    database = json.loads((project.folder / "compile_commands.json").read_text())
-    commands = {Path(entry["file"]): entry["command"] for entry in database}
-    clean = project.folder / "tidy"
-    clean.mkdir(exist_ok=True)
-
-    def check_source(source: Path) -> bool:
-        stamp = clean / fingerprint(source, commands[source])
-        if not stamp.exists():
-            command = [project.environment.tool("clang-tidy"), "--quiet", source]
-            result = start([*command, "--", *compiler_options(commands[source])], capture=True)
-            if result.returncode != 0:
-                print(result.stdout, end="", flush=True)
-                return False
-            stamp.touch()
+def is_tidy(project: Build, unit: Unit) -> bool:
+    """A batch can only acquit. Findings come from single sources, as without batches."""
+    if len(unit.sources) == 1:
+        return are_tidy_alone(project, unit.sources, unit.options)
+    with as_one_file(unit) as (name, overlay):
+        words: list[object] = ["--quiet", f"--vfsoverlay={overlay}", name, "--", *unit.options]
+        findings = complaints(project, unit, "clang-tidy", words)
+    suspects = blamed_sources(unit, findings) | set(filter(may_have_unused_name, unit.sources))
+    if not are_tidy_alone(project, suspects, unit.options):
+        return False
+    if not findings:
         return True
+    # The sources may clash, and that may have hidden real findings.
+    return compiles_as_one(project, unit) and are_tidy_alone(project, unit.sources, unit.options)
 
-    sources = covering_sources(files, list(commands))
-    sources.sort(key=lambda source: -source.stat().st_size)
-    say(f"running clang-tidy on {len(sources)} sources")
+
+def check_all(project: Build, units: list[Unit], judge: Callable[[Build, Unit], bool]) -> bool:
+    largest_first = sorted(units, key=Unit.size, reverse=True)
     with ThreadPoolExecutor(CORES) as pool:
-        verdicts = list(pool.map(check_source, sources))
+        verdicts = list(pool.map(lambda unit: judge(project, unit), largest_first))
+    return all(verdicts)
+
+
+def check(project: Build, files: list[Path], *, batched: bool) -> bool:
+    """Prints what clang-tidy finds in the files, and returns whether they are clean."""
+    units = find_units(project.folder, files, batched=batched)
+    say(f"running clang-tidy on {sum(len(unit.sources) for unit in units)} sources")
+    verdicts = [*map(has_distinct_functions, units), check_all(project, units, is_tidy)]
+    return all(verdicts)
+
+
+def check_names(project: Build, files: list[Path]) -> bool:
+    """Prints the names that clash within a batch of the files, and returns whether none does."""
+    units = find_units(project.folder, files, batched=True)
+    batches = [unit for unit in units if len(unit.sources) > 1]
+    verdicts = [*map(has_distinct_functions, batches), check_all(project, batches, compiles_as_one)]
     return all(verdicts)
