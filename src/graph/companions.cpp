@@ -8,7 +8,7 @@ namespace {
 
 // How many of the newest pending nodes are looked at.
 constexpr std::size_t horizon = 512;
-constexpr std::int64_t small_fraction = 16;
+constexpr std::int64_t negligible_fraction = 16;
 
 // How a node outside the walk is related to it.
 struct Kinship {
@@ -70,7 +70,7 @@ bool is_companion(const Kinship& kinship, Need need, std::int64_t largest,
                   std::int64_t target_size) {
   const Node& node = *kinship.node;
   if (!node.is_held() || node.has_run || node.is_running || node.size > largest) return false;
-  if (node.size <= largest / small_fraction) {
+  if (node.size <= largest / negligible_fraction) {
     return node.edges == 0 && (kinship.shares_work || kinship.follows_target);
   }
   if (need == Need::result) return node.edges == 0 && kinship.shares_work;
