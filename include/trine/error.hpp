@@ -43,6 +43,12 @@ class TRINE_API DeviceError : public Error {
   using Error::Error;
 };
 
+/// Something that a captured function cannot do, such as reading a value.
+class TRINE_API CaptureError : public Error {
+ public:
+  using Error::Error;
+};
+
 /// A file that cannot be opened, read or written.
 class TRINE_API FileError : public Error {
  public:

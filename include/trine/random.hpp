@@ -1,8 +1,8 @@
 // Seeded random numbers.
 #pragma once
 
-#include <atomic>
 #include <cstdint>
+#include <memory>
 #include <optional>
 
 #include "trine/creation.hpp"
@@ -10,6 +10,10 @@
 #include "trine/tensor.hpp"
 
 namespace trine {
+
+namespace detail {
+struct GeneratorState;
+}
 
 struct IntegerOptions {
   std::optional<DType> dtype{};
@@ -27,17 +31,14 @@ struct IntegerOptions {
 class TRINE_API Generator {
  public:
   /// With `draws`, it goes on from where another had made that many.
-  explicit Generator(std::uint64_t seed, std::uint64_t draws = 0) : seed_(seed), draws_(draws) {}
-  Generator(const Generator& other) : seed_(other.seed_), draws_(other.draws_.load()) {}
-  Generator& operator=(const Generator& other) {
-    seed_ = other.seed_;
-    draws_ = other.draws_.load();
-    return *this;
-  }
+  explicit Generator(std::uint64_t seed, std::uint64_t draws = 0);
+  Generator(const Generator& other);
+  Generator& operator=(const Generator& other);
   ~Generator() = default;
 
-  std::uint64_t seed() const { return seed_; }
-  std::uint64_t draws() const { return draws_.load(); }
+  std::uint64_t seed() const;
+  /// Throws CaptureError inside a captured function, unless the generator was seeded there.
+  std::uint64_t draws() const;
 
   /// Uniform from 0 to just under 1, in any floating dtype.
   Tensor random(const Shape& shape = {}, const TensorOptions& options = {});
@@ -55,8 +56,7 @@ class TRINE_API Generator {
                   const IntegerOptions& options = {});
 
  private:
-  std::uint64_t seed_;
-  std::atomic<std::uint64_t> draws_{0};
+  std::shared_ptr<detail::GeneratorState> state_;  ///< Recordings refer to it weakly.
 };
 
 }  // namespace trine

@@ -1,6 +1,7 @@
 // All of trine.
 #pragma once
 
+#include "trine/capture.hpp"
 #include "trine/creation.hpp"
 #include "trine/custom.hpp"
 #include "trine/device.hpp"

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "backend/command_log.hpp"
+#include "backend/frozen.hpp"
 #include "backend/settings.hpp"
 #include "core/text.hpp"
 #include "trine/error.hpp"
@@ -16,10 +18,10 @@ constexpr std::size_t cache_floor = std::size_t{64} << 20U;
 
 }  // namespace
 
-class CachingAllocator::Block final : public Storage {
+class CachingAllocator::Block final : public PooledStorage {
  public:
   Block(CachingAllocator& owner, void* handle, std::size_t bytes)
-      : Storage(handle, bytes), owner_(owner) {}
+      : PooledStorage(handle, bytes), owner_(owner) {}
   ~Block() override { owner_.give_back(handle(), owner_.size_class(bytes())); }
 
  private:
@@ -45,14 +47,16 @@ std::shared_ptr<Storage> CachingAllocator::allocate(std::size_t bytes) {
   }
   const SizeClass size = size_class(bytes);
   void* handle = acquire(size, bytes);
+  std::shared_ptr<Storage> block;
   try {
-    auto block = std::make_shared<Block>(*this, handle, bytes);
-    count(counters.bytes_allocated, static_cast<std::int64_t>(bytes));
-    return block;
+    block = std::make_shared<Block>(*this, handle, bytes);
   } catch (...) {
     give_back(handle, size);
     throw;
   }
+  count(counters.bytes_allocated, static_cast<std::int64_t>(bytes));
+  if (current_recorder != nullptr) current_recorder->note_allocated(*block);
+  return block;
 }
 
 void* CachingAllocator::acquire(SizeClass size, std::size_t wanted) {
@@ -92,6 +96,7 @@ void CachingAllocator::give_back(void* handle, SizeClass size) noexcept {
   stats_.bytes_in_use -= size.bytes;
   try {
     free_[size.index].block_bytes = size.bytes;
+    free_[size.index].last_use = ++uses_;
     free_[size.index].handles.push_back(handle);
     stats_.bytes_cached += size.bytes;
   } catch (const std::bad_alloc&) {
@@ -101,8 +106,10 @@ void CachingAllocator::give_back(void* handle, SizeClass size) noexcept {
 }
 
 void CachingAllocator::trim(std::size_t bytes_to_keep) noexcept {
-  for (std::size_t index = free_.size(); index-- > 0 && stats_.bytes_cached > bytes_to_keep;) {
-    FreeList& list = free_[index];
+  while (stats_.bytes_cached > bytes_to_keep) {
+    FreeList& list = *std::ranges::min_element(free_, {}, [](const FreeList& candidate) {
+      return candidate.handles.empty() ? UINT64_MAX : candidate.last_use;
+    });
     while (!list.handles.empty() && stats_.bytes_cached > bytes_to_keep) {
       source_.release(list.handles.back(), list.block_bytes);
       list.handles.pop_back();

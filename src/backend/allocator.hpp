@@ -27,7 +27,8 @@ class MemorySource {
 };
 
 /// Keeps freed blocks in size classes an eighth of an octave apart. Before it takes a new block it
-/// trims the cache to the peak use or 64 MiB, whichever is more.
+/// trims the cache to the peak use or 64 MiB, whichever is more, beginning with the classes that
+/// have gone unused the longest.
 class CachingAllocator {
  public:
   CachingAllocator(MemorySource& source, Device device, std::size_t largest_block);
@@ -50,6 +51,7 @@ class CachingAllocator {
   };
   struct FreeList {
     std::size_t block_bytes = 0;
+    std::uint64_t last_use = 0;
     std::vector<void*> handles;
   };
 
@@ -66,6 +68,7 @@ class CachingAllocator {
   MemoryStats stats_;
   std::atomic<std::size_t> limit_{SIZE_MAX};
   std::array<FreeList, 512> free_;
+  std::uint64_t uses_ = 0;
 };
 
 }  // namespace trine::detail

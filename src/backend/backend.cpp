@@ -1,8 +1,12 @@
 #include "backend/backend.hpp"
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
+#include "backend/capture_rules.hpp"
+#include "backend/command_log.hpp"
+#include "backend/host_commands.hpp"
 #include "backend/settings.hpp"
 #include "core/text.hpp"
 #include "scalar/program.hpp"
@@ -13,6 +17,23 @@ namespace trine::detail {
 namespace {
 
 constexpr std::size_t max_cached_kernels = 4096;
+
+// Whether the launch only makes one block the same as another.
+bool copies_block(const Plan& plan, const Launch& launch) {
+  const DType dtype = plan.steps[0].dtype;
+  const auto only_moves = [&](const Step& step) {
+    const bool is_cast = step.kind == StepKind::map && step.function == 0 && step.op == Op::cast;
+    return step.dtype == dtype &&
+           (is_cast || step.kind == StepKind::load || step.kind == StepKind::store);
+  };
+  const auto bytes = static_cast<std::size_t>(element_count(launch.extents)) * itemsize(dtype);
+  const auto is_whole = [&](const ArrayArgument& array) {
+    return array.offset == 0 && array.storage->bytes() == bytes &&
+           is_contiguous(launch.extents, array.strides);
+  };
+  return launch.arrays.size() == 2 && std::ranges::all_of(plan.steps, only_moves) &&
+         std::ranges::all_of(launch.arrays, is_whole);
+}
 
 }  // namespace
 
@@ -34,11 +55,13 @@ BufferView Backend::allocate(DType dtype, const Shape& shape) {
 
 void Backend::upload(Storage& destination, const void* source, std::size_t bytes) {
   if (!device_.is_cpu()) count(counters.transfers_from_host);
+  if (current_recorder != nullptr) current_recorder->note_uploaded(destination);
   write(destination, source, bytes);
 }
 
 void Backend::download(const Storage& source, std::size_t offset, void* destination,
                        std::size_t bytes) {
+  forbid_captured_read("read");
   if (!device_.is_cpu()) count(counters.transfers_to_host);
   read(source, offset, destination, bytes);
 }
@@ -50,6 +73,7 @@ std::shared_ptr<Kernel> Backend::kernel(const Plan& plan) {
   if (found == kernels_.end()) {
     lock.unlock();
     CachedKernel fresh{.kernel = prepare(plan)};
+    fresh.kernel->cached_plan_ = plan;
     lock.lock();
     if (kernels_.size() >= max_cached_kernels) {
       // Uses are numbered one by one, so at most half of the kernels are newer than this.
@@ -66,7 +90,19 @@ std::shared_ptr<Kernel> Backend::kernel(const Plan& plan) {
 }
 
 void Backend::run(const std::shared_ptr<Kernel>& kernel, const Launch& launch) {
-  kernel->run(launch);
+  if (current_recorder == nullptr) return kernel->run(launch);
+  std::vector<Recorder::Entry>& log = current_recorder->entries();
+  const std::size_t before = log.size();
+  if (device_.is_cpu()) {
+    record_plan(*this, kernel, launch);
+  } else {
+    kernel->run(launch);  // A GPU logs each dispatch.
+  }
+  if (log.size() == before + 1) log.back().is_copy = copies_block(kernel->plan(), launch);
+}
+
+std::unique_ptr<Replay> Backend::prepare_replay(Commands&& commands) {
+  return make_host_replay(std::move(commands));
 }
 
 void throw_faults(std::uint32_t status, Device device) {

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <string>
 #include <unordered_map>
+#include <vector>
 
 #include "backend/allocator.hpp"
 #include "backend/plan.hpp"
@@ -14,6 +15,9 @@
 #include "trine/device.hpp"
 
 namespace trine::detail {
+
+class Command;
+class Replay;
 
 /// A plan made ready for one device. It may keep variants for different classes of layout, and is
 /// used by several threads at once. It may be destroyed while its work is queued.
@@ -28,6 +32,13 @@ class Kernel {
   virtual void compile(const Launch& /*launch*/) {}
   /// The code that run would use, for explain.
   virtual std::string source(const Launch& launch) = 0;
+
+  /// The plan of a kernel that came from Backend::kernel.
+  const Plan& plan() const { return cached_plan_; }
+
+ private:
+  friend class Backend;
+  Plan cached_plan_;
 };
 
 /// What one plan may hold on a device.
@@ -88,6 +99,11 @@ class Backend {
   void download(const Storage& source, std::size_t offset, void* destination, std::size_t bytes);
   /// Waits for all queued work, then throws and clears any fault that it raised.
   virtual void synchronize() = 0;
+
+  /// Makes the commands that a capture logged on this device ready to run again.
+  virtual std::unique_ptr<Replay> prepare_replay(std::vector<std::unique_ptr<Command>>&& commands);
+  /// A replay can have a block start at any multiple of this many bytes within another.
+  virtual std::size_t place_alignment() const { return 1; }
 
  protected:
   /// Called on a cache miss. Must be cheap: compile in Kernel::run, once the layout is known.

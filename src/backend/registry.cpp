@@ -10,6 +10,7 @@
 #include "backend/settings.hpp"
 #include "core/text.hpp"
 #include "trine/error.hpp"
+#include "backend/host_commands.hpp"
 
 namespace trine {
 
@@ -67,7 +68,11 @@ Backend& open_backend(Device device) {
   }
   const std::lock_guard lock(state.mutex);
   std::atomic<Backend*>& slot = state.backends[static_cast<std::size_t>(device.index())];
-  if (slot == nullptr) slot = platforms()[platform].open(device).release();
+  if (slot == nullptr) {
+    std::unique_ptr<Backend> opened = platforms()[platform].open(device);
+    if (device.is_cpu()) make_routines_recordable(*opened);
+    slot = opened.release();
+  }
   return *slot;
 }
 

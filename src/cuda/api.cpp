@@ -53,6 +53,18 @@ Api bind_functions(const DynamicLibrary& library) {
   library.bind(bound.module_unload, "cuModuleUnload");
   library.bind(bound.module_function, "cuModuleGetFunction");
   library.bind(bound.launch, "cuLaunchKernel");
+  library.bind(bound.stream_destroy, "cuStreamDestroy_v2");
+  library.bind(bound.begin_capture, "cuStreamBeginCapture_v2");
+  library.bind(bound.end_capture, "cuStreamEndCapture");
+  library.bind(bound.graph_create, "cuGraphCreate");
+  library.bind(bound.graph_destroy, "cuGraphDestroy");
+  library.bind(bound.add_kernel_node, "cuGraphAddKernelNode_v2");
+  library.bind(bound.add_child_node, "cuGraphAddChildGraphNode");
+  library.bind(bound.graph_instantiate, "cuGraphInstantiateWithFlags");
+  library.bind(bound.set_kernel_node, "cuGraphExecKernelNodeSetParams_v2");
+  library.bind(bound.set_child_node, "cuGraphExecChildGraphNodeSetParams");
+  library.bind(bound.graph_launch, "cuGraphLaunch");
+  library.bind(bound.executable_destroy, "cuGraphExecDestroy");
   return bound;
 }
 

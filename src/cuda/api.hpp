@@ -1,6 +1,7 @@
 // The part of the CUDA driver API that trine uses, declared here so that building needs no toolkit.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
@@ -18,6 +19,9 @@ using StreamHandle = struct OpaqueStream*;
 using EventHandle = struct OpaqueEvent*;
 using ModuleHandle = struct OpaqueModule*;
 using FunctionHandle = struct OpaqueFunction*;
+using GraphHandle = struct OpaqueGraph*;
+using NodeHandle = struct OpaqueNode*;
+using ExecutableHandle = struct OpaqueExecutable*;
 /// cuda.h has a 64-bit integer, which is passed in the same way.
 using DevicePointer = void*;
 static_assert(sizeof(DevicePointer) == sizeof(std::uint64_t));
@@ -36,6 +40,19 @@ enum class Attribute : int {
 
 inline constexpr unsigned stream_non_blocking = 1;
 inline constexpr unsigned event_disable_timing = 2;
+inline constexpr int capture_relaxed = 2;
+
+/// CUDA_KERNEL_NODE_PARAMS_v2.
+struct KernelParameters {
+  FunctionHandle function = nullptr;
+  std::array<unsigned, 3> grid{};
+  std::array<unsigned, 3> block{};
+  unsigned shared_bytes = 0;
+  void** parameters = nullptr;
+  void** extra = nullptr;
+  void* kernel = nullptr;
+  ContextHandle context = nullptr;
+};
 
 struct Api {
   Result (*init)(unsigned flags);
@@ -55,6 +72,7 @@ struct Api {
   Result (*context_synchronize)();
 
   Result (*stream_create)(StreamHandle* stream, unsigned flags);
+  Result (*stream_destroy)(StreamHandle stream);
   Result (*stream_synchronize)(StreamHandle stream);
   Result (*stream_wait_event)(StreamHandle stream, EventHandle event, unsigned flags);
   Result (*event_create)(EventHandle* event, unsigned flags);
@@ -75,6 +93,20 @@ struct Api {
   Result (*launch)(FunctionHandle function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                    unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                    StreamHandle stream, void** parameters, void** extra);
+
+  Result (*begin_capture)(StreamHandle stream, int mode);
+  Result (*end_capture)(StreamHandle stream, GraphHandle* graph);
+  Result (*graph_create)(GraphHandle* graph, unsigned flags);
+  Result (*graph_destroy)(GraphHandle graph);
+  Result (*add_kernel_node)(NodeHandle* node, GraphHandle graph, const NodeHandle* awaited,
+                            std::size_t awaited_count, const KernelParameters* kernel);
+  Result (*add_child_node)(NodeHandle* node, GraphHandle graph, const NodeHandle* awaited,
+                           std::size_t awaited_count, GraphHandle child);
+  Result (*graph_instantiate)(ExecutableHandle* executable, GraphHandle graph, std::uint64_t flags);
+  Result (*set_kernel_node)(ExecutableHandle, NodeHandle node, const KernelParameters* kernel);
+  Result (*set_child_node)(ExecutableHandle executable, NodeHandle node, GraphHandle child);
+  Result (*graph_launch)(ExecutableHandle executable, StreamHandle stream);
+  Result (*executable_destroy)(ExecutableHandle executable);
 };
 
 /// Opens and initialises the driver at first use. Throws DeviceError, with the remedy, if it is

@@ -47,7 +47,7 @@ gpu::Capabilities Context::capabilities() const {
   capabilities.max_groups = {attribute(Attribute::max_grid_x), attribute(Attribute::max_grid_y),
                              attribute(Attribute::max_grid_z)};
   // The pointers and the arguments share the 4 KiB that every GPU allows for parameters.
-  capabilities.max_bindings = 64;
+  capabilities.max_bindings = gpu::most_bindings;
   capabilities.max_argument_bytes = 4096 - capabilities.max_bindings * sizeof(DevicePointer);
   capabilities.max_buffer_bytes = std::size_t{1} << 62U;
   capabilities.max_binding_bytes = capabilities.max_buffer_bytes;

@@ -5,9 +5,11 @@
 #include <map>
 #include <optional>
 
+#include "backend/command_log.hpp"
 #include "backend/settings.hpp"
 #include "core/text.hpp"
 #include "cuda/cublaslt_api.hpp"
+#include "cuda/graphs.hpp"
 #include "cuda/toolkit.hpp"
 #include "gpu/routines/matmul_shape.hpp"
 #include "trine/error.hpp"
@@ -105,6 +107,15 @@ struct Call {
   std::optional<lt::Heuristic> choice{};  // Unset if the library has no algorithm for it.
 };
 
+// One for each entry of the batch axes but the last.
+std::int64_t calls_for(const Matmul& product) {
+  std::int64_t calls = 1;
+  for (std::size_t axis = 0; axis + 3 < product.out.shape.size(); ++axis) {
+    calls *= product.out.shape[axis];
+  }
+  return calls;
+}
+
 }  // namespace
 
 // Its functions need the context to be current.
@@ -140,7 +151,6 @@ class CublasLt::Library {
                       product.a.address(), a.get(), zero.bytes.data(), product.out.address(),
                       out.get(), product.out.address(), out.get(), &call.choice->algorithm,
                       workspace, call.choice->workspace_bytes, stream));
-    count(counters.launches);
   }
 
  private:
@@ -206,6 +216,37 @@ class CublasLt::Library {
   std::map<Problem, std::shared_ptr<const Call>> calls_;
 };
 
+// Its arrays are a, b, out, and the workspace if there is one.
+class CublasLt::RecordedProduct final : public VendorCommand {
+ public:
+  RecordedProduct(const CublasLt& owner, std::shared_ptr<const Call> call, Matmul product)
+      : owner_(owner), call_(std::move(call)), product_(std::move(product)) {
+    for (BufferView* view : {&product_.a, &product_.b, &product_.out}) view->storage.reset();
+  }
+
+  void enqueue(std::span<const Place> places, StreamHandle stream) override {
+    Matmul product = product_;
+    rebind(product.a, places[slots[0]]);
+    rebind(product.b, places[slots[1]]);
+    rebind(product.out, places[slots[2]]);
+    void* workspace = slots.size() > 3 ? places[slots[3]].storage->handle() : nullptr;
+    owner_.library_->run(*call_, product, 0, workspace, stream);
+  }
+
+  std::int64_t launches() const override { return calls_for(product_); }
+
+  void run(std::span<const Place> places) override {
+    const Context::Current current(owner_.context_);
+    enqueue(places, owner_.context_.stream());
+    count(counters.launches, launches());
+  }
+
+ private:
+  const CublasLt& owner_;
+  std::shared_ptr<const Call> call_;
+  Matmul product_;
+};
+
 CublasLt::CublasLt(const Context& context, Backend& backend)
     : context_(context), backend_(backend) {}
 
@@ -240,7 +281,20 @@ bool CublasLt::try_matmul(const Matmul& product) {
   if (call->choice->workspace_bytes > 0) {
     workspace = backend_.allocator().allocate(call->choice->workspace_bytes);
   }
-  opened->run(*call, simple, 0, workspace ? workspace->handle() : nullptr, context_.stream());
+  const auto run = [&] {
+    opened->run(*call, simple, 0, workspace ? workspace->handle() : nullptr, context_.stream());
+  };
+  if (current_recorder == nullptr) {
+    run();
+  } else {
+    const std::array<Recorder::Use, 4> uses{{{simple.a.storage.get()},
+                                             {simple.b.storage.get()},
+                                             {simple.out.storage.get(), true},
+                                             {workspace.get(), true}}};
+    current_recorder->add(backend_, std::make_unique<RecordedProduct>(*this, call, simple),
+                          std::span(uses).first(workspace ? 4 : 3), run);
+  }
+  count(counters.launches, calls_for(simple));
   return true;
 }
 

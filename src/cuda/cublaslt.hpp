@@ -26,6 +26,7 @@ class CublasLt {
 
  private:
   class Library;
+  class RecordedProduct;
 
   Library* library();
 

@@ -1,6 +1,5 @@
 #include "cuda/driver.hpp"
 
-#include <algorithm>
 #include <array>
 #include <mutex>
 #include <utility>
@@ -8,6 +7,7 @@
 #include "backend/settings.hpp"
 #include "core/text.hpp"
 #include "cuda/disk_cache.hpp"
+#include "cuda/module.hpp"
 #include "cuda/nvrtc.hpp"
 #include "cuda/transfers.hpp"
 #include "trine/error.hpp"
@@ -16,71 +16,9 @@ namespace trine::detail::cuda {
 
 namespace {
 
-constexpr std::size_t max_parameters = 66;
-
 std::byte* address_of(const Storage& storage) { return static_cast<std::byte*>(storage.handle()); }
 
-class Module final : public gpu::Pipeline {
- public:
-  Module(const Context& context, const gpu::Shader& shader, const std::string& binary)
-      : context_(context),
-        launching_(text_of("launching ", shader.name)),
-        workgroup_size_(shader.workgroup_size),
-        binding_count_(shader.bindings.size()),
-        argument_bytes_(shader.argument_bytes),
-        uses_status_(shader.uses_status) {
-    const Context::Current current(context_);
-    const std::string loading = text_of("loading ", shader.name);
-    check(api().module_load(&handle_, binary.data()), loading);
-    const Result found = api().module_function(&function_, handle_, "trine_kernel");
-    if (found != success) api().module_unload(handle_);
-    check(found, loading);
-  }
-  Module(const Module&) = delete;
-  Module& operator=(const Module&) = delete;
-  ~Module() override {
-    const Context::Current current(context_);
-    if (api().stream_synchronize(context_.stream()) == success) api().module_unload(handle_);
-  }
-
-  bool uses_status() const { return uses_status_; }
-
-  void launch(std::span<const gpu::Binding> bindings, DevicePointer status,
-              std::span<const std::byte> arguments, std::array<std::uint32_t, 3> groups) const {
-    if (bindings.size() != binding_count_ || bindings.size() + 2 > max_parameters ||
-        arguments.size() != argument_bytes_) {
-      fail<DeviceError>("cuda", launching_, " failed: its buffers or arguments do not match it");
-    }
-    std::array<DevicePointer, max_parameters> pointers{};
-    std::array<void*, max_parameters> parameters{};
-    std::size_t count = 0;
-    for (const gpu::Binding& binding : bindings) {
-      pointers[count++] = address_of(*binding.storage) + binding.offset;
-    }
-    if (uses_status_) pointers[count++] = status;
-    for (std::size_t index = 0; index < count; ++index) {
-      parameters[index] = static_cast<void*>(&pointers[index]);
-    }
-    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): the driver only reads parameters.
-    parameters[count] = const_cast<std::byte*>(arguments.data());
-    const Context::Current current(context_);
-    check(api().launch(function_, groups[0], groups[1], groups[2], workgroup_size_, 1, 1, 0,
-                       context_.stream(), parameters.data(), nullptr),
-          launching_);
-  }
-
- private:
-  Context context_;
-  std::string launching_;
-  std::uint32_t workgroup_size_;
-  std::size_t binding_count_;
-  std::size_t argument_bytes_;
-  bool uses_status_;
-  ModuleHandle handle_ = nullptr;
-  FunctionHandle function_ = nullptr;
-};
-
-class CudaDriver final : public gpu::Driver {
+class CudaDriver final : public Driver {
  public:
   explicit CudaDriver(const Context& context)
       : context_(context),
@@ -133,19 +71,20 @@ class CudaDriver final : public gpu::Driver {
       binary = nvrtc_.compile(shader.name, shader.source, architecture_);
       cache_.store(key, *binary);
     }
-    return std::make_unique<Module>(context_, shader, *binary);
+    return std::make_unique<Module>(context_, shader, *binary, status_);
   }
 
   void dispatch(const gpu::Pipeline& pipeline, std::span<const gpu::Binding> bindings,
                 std::span<const std::byte> arguments,
                 std::array<std::uint32_t, 3> groups) override {
-    const auto& module = static_cast<const Module&>(pipeline);
-    std::unique_lock lock(mutex_, std::defer_lock);
-    if (module.uses_status()) {
-      lock.lock();
-      status_may_be_set_ = true;
-    }
-    module.launch(bindings, status_, arguments, groups);
+    const auto& kernel = static_cast<const Module&>(pipeline);
+    const std::unique_lock lock = lock_for_launch(kernel.uses_status());
+    kernel.launch({&pipeline, bindings, arguments, groups});
+  }
+
+  void launch_graph(ExecutableHandle graph, bool uses_status) override {
+    const std::unique_lock lock = lock_for_launch(uses_status);
+    check(api().graph_launch(graph, context_.stream()), "launching a graph");
   }
 
   void write(Storage& destination, const void* source, std::size_t bytes) override {
@@ -168,6 +107,13 @@ class CudaDriver final : public gpu::Driver {
   }
 
  private:
+  std::unique_lock<std::mutex> lock_for_launch(bool uses_status) {
+    if (!uses_status) return {};
+    std::unique_lock lock(mutex_);
+    status_may_be_set_ = true;
+    return lock;
+  }
+
   // Runs something that waits for all queued work, and fetches the status word in the same wait.
   template <class Finish>
   std::uint32_t with_status(const Finish& finish) {
@@ -206,7 +152,7 @@ int device_count() {
   return count;
 }
 
-std::unique_ptr<gpu::Driver> open_driver(const Context& context) {
+std::unique_ptr<Driver> open_driver(const Context& context) {
   return std::make_unique<CudaDriver>(context);
 }
 

@@ -4,6 +4,7 @@
 #include "backend/shared_stream.hpp"
 #include "cuda/cublaslt.hpp"
 #include "cuda/driver.hpp"
+#include "cuda/graphs.hpp"
 #include "cuda/printer.hpp"
 #include "gpu/gpu_backend.hpp"
 
@@ -23,6 +24,10 @@ class CudaBackend final : public gpu::GpuBackend, public SharedStream {
     };
   }
 
+  std::unique_ptr<Replay> prepare_replay(Commands&& commands) override {
+    return make_graph_replay(context_, static_cast<Driver&>(driver()), std::move(commands));
+  }
+
   void* stream() const override { return context_.stream(); }
 
   void order(void* awaited, void* waiting) override {
@@ -40,6 +45,7 @@ class CudaBackend final : public gpu::GpuBackend, public SharedStream {
 
   void drain() noexcept override {
     const Context::Current current(context_);
+    const std::lock_guard lock(stream_capture_mutex());
     api().context_synchronize();  // If this fails, so does the next call that can report it.
   }
 

@@ -14,6 +14,10 @@
 
 namespace trine::detail::gpu {
 
+/// No device's Capabilities::max_bindings and max_argument_bytes are above these.
+inline constexpr std::uint32_t most_bindings = 64;
+inline constexpr std::uint32_t most_argument_bytes = 4096;
+
 struct Capabilities {
   std::uint32_t max_workgroup_size = 256;
   std::uint32_t max_shared_bytes = 16384;
@@ -63,6 +67,14 @@ class Pipeline {
   virtual ~Pipeline() = default;
 };
 
+/// The arguments of Driver::dispatch.
+struct Dispatch {
+  const Pipeline* pipeline = nullptr;
+  std::span<const Binding> bindings;
+  std::span<const std::byte> arguments;
+  std::array<std::uint32_t, 3> groups{};
+};
+
 /// One GPU with one in-order queue. Every function may be called from any thread, compiles run
 /// side by side, and failures throw DeviceError.
 class Driver : public MemorySource {
@@ -75,6 +87,12 @@ class Driver : public MemorySource {
   virtual void dispatch(const Pipeline& pipeline, std::span<const Binding> bindings,
                         std::span<const std::byte> arguments,
                         std::array<std::uint32_t, 3> groups) = 0;
+  /// Queues the launches in order, in one submission if the API has such a thing, and starts them.
+  virtual void dispatch_together(std::span<const Dispatch> launches) {
+    for (const Dispatch& one : launches) {
+      dispatch(*one.pipeline, one.bindings, one.arguments, one.groups);
+    }
+  }
 
   /// Fills a block from its start, in queue order; its padding may change too.
   virtual void write(Storage& destination, const void* source, std::size_t bytes) = 0;

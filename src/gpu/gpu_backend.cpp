@@ -5,8 +5,10 @@
 #include <limits>
 #include <utility>
 
+#include "backend/command_log.hpp"
 #include "backend/settings.hpp"
 #include "core/text.hpp"
+#include "gpu/dispatch_command.hpp"
 #include "gpu/lowering/plan_kernel.hpp"
 #include "gpu/routines/routines.hpp"
 #include "trine/error.hpp"
@@ -39,6 +41,14 @@ Limits limits_of(const Capabilities& capabilities) {
 std::size_t window_alignment(const Capabilities& capabilities) {
   constexpr std::size_t largest_pack_bytes = 256;
   return std::max(capabilities.binding_alignment, largest_pack_bytes);
+}
+
+void require_launchable(std::size_t buffers, std::size_t argument_bytes) {
+  if (buffers > most_bindings || argument_bytes > most_argument_bytes) {
+    fail<DeviceError>("launch", "a kernel has ", buffers, " buffers and ", argument_bytes,
+                      " bytes of arguments, and may have ", most_bindings, " and ",
+                      most_argument_bytes);
+  }
 }
 
 std::uint64_t bits_of(const Scalar& number, Type type) {
@@ -93,7 +103,7 @@ CompiledKernel GpuBackend::compile(const std::string& name, const KernelProgram&
                       .argument_bytes = program.signature.argument_bytes(),
                       .uses_status = program.uses_status};
   count(counters.compiles);
-  return {driver_->compile(shader), program.signature};
+  return {driver_->compile(shader), program.signature, shader.bindings};
 }
 
 std::size_t GpuBackend::max_window_bytes() const {
@@ -123,13 +133,13 @@ Window GpuBackend::window(const Storage& storage, DType dtype, std::int64_t offs
 void GpuBackend::launch(const CompiledKernel& kernel, std::int64_t groups,
                         const std::vector<BufferView>& views,
                         const std::vector<Scalar>& arguments) {
-  std::vector<Window> windows;
-  windows.reserve(views.size());
-  for (const BufferView& view : views) {
-    windows.push_back(window(*view.storage, view.dtype, view.offset,
-                             footprint(view.shape, view.strides, view.offset)));
-  }
-  dispatch(kernel, groups, windows, arguments);
+  require_launchable(views.size(), 0);
+  std::array<Window, most_bindings> windows;
+  std::ranges::transform(views, windows.begin(), [&](const BufferView& view) {
+    return window(*view.storage, view.dtype, view.offset,
+                  footprint(view.shape, view.strides, view.offset));
+  });
+  dispatch(kernel, groups, {windows.data(), views.size()}, arguments);
 }
 
 void GpuBackend::dispatch(const CompiledKernel& kernel, std::int64_t groups,
@@ -144,10 +154,14 @@ void GpuBackend::dispatch(const CompiledKernel& kernel, std::int64_t groups,
   const auto height = ceil_divide<std::int64_t>(groups, capabilities().max_groups[0]);
   const auto width = static_cast<std::uint32_t>(ceil_divide(groups, height));
 
-  std::vector<std::uint32_t> words(signature.argument_bytes() / 4);
+  require_launchable(windows.size(), signature.argument_bytes());
+  std::array<std::uint32_t, most_argument_bytes / 4> room_for_words;
+  const std::span words(room_for_words.data(), signature.argument_bytes() / 4);
+  std::ranges::fill(words, 0);
   words[group_count_word] = static_cast<std::uint32_t>(groups);
   words[grid_width_word] = width;
-  std::vector<Binding> bindings(windows.size());
+  std::array<Binding, most_bindings> room_for_bindings;
+  const std::span bindings(room_for_bindings.data(), windows.size());
   for (std::size_t i = 0; i < windows.size(); ++i) {
     bindings[i] = windows[i].binding;
     words[signature.offset_words[i]] = windows[i].origin;
@@ -160,10 +174,31 @@ void GpuBackend::dispatch(const CompiledKernel& kernel, std::int64_t groups,
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     write_argument(words, signature.parameters[i], arguments[i]);
   }
-  driver_->dispatch(*kernel.pipeline, bindings, std::as_bytes(std::span(words)),
-                    {width, static_cast<std::uint32_t>(height), 1});
+  const std::array<std::uint32_t, 3> grid{width, static_cast<std::uint32_t>(height), 1};
+  if (current_recorder == nullptr) {
+    driver_->dispatch(*kernel.pipeline, bindings, std::as_bytes(words), grid);
+  } else {
+    record(kernel, {kernel.pipeline.get(), bindings, std::as_bytes(words), grid});
+  }
   count(counters.launches);
 }
+
+void GpuBackend::record(const CompiledKernel& kernel, const Dispatch& launch) {
+  std::vector<Recorder::Use> uses(launch.bindings.size());
+  for (std::size_t i = 0; i < uses.size(); ++i) {
+    uses[i] = {launch.bindings[i].storage, kernel.accesses[i] == Access::read_write};
+  }
+  current_recorder->add(
+      *this, std::make_unique<DispatchCommand>(*driver_, kernel.pipeline, launch), uses, [&] {
+        driver_->dispatch(*launch.pipeline, launch.bindings, launch.arguments, launch.groups);
+      });
+}
+
+std::unique_ptr<Replay> GpuBackend::prepare_replay(Commands&& commands) {
+  return make_batch_replay(*driver_, std::move(commands));
+}
+
+std::size_t GpuBackend::place_alignment() const { return window_alignment(capabilities()); }
 
 std::unique_ptr<Kernel> GpuBackend::prepare(const Plan& plan) {
   return make_plan_kernel(*this, plan);

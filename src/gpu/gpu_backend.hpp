@@ -17,8 +17,9 @@
 namespace trine::detail::gpu {
 
 struct CompiledKernel {
-  std::unique_ptr<Pipeline> pipeline;
+  std::shared_ptr<Pipeline> pipeline;  ///< Recordings share it.
   Signature signature;
+  std::vector<Access> accesses{};  ///< One for each buffer.
 };
 
 /// The part of a block that a kernel sees as one Buffer.
@@ -59,6 +60,8 @@ class GpuBackend : public Backend {
                 std::span<const Scalar> arguments);
 
   void synchronize() override;
+  std::unique_ptr<Replay> prepare_replay(std::vector<std::unique_ptr<Command>>&& commands) override;
+  std::size_t place_alignment() const override;
 
  protected:
   std::unique_ptr<Kernel> prepare(const Plan& plan) override;
@@ -67,6 +70,8 @@ class GpuBackend : public Backend {
             std::size_t bytes) override;
 
  private:
+  void record(const CompiledKernel& kernel, const Dispatch& launch);
+
   std::unique_ptr<Driver> driver_;
   Machine machine_;
   OnceCache<CompiledKernel> named_kernels_;

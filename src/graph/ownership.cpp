@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "backend/capture_rules.hpp"
 #include "graph/evaluate.hpp"
 #include "graph/primitives.hpp"
 #include "trine/runtime.hpp"
@@ -59,7 +60,7 @@ bool try_to_own(Node& node) {
   Graph graph;
   if (node.handles > 1) return false;
   evaluate(graph, node, Need::operand);
-  if (node.storage->borrowed()) return false;
+  if (node.storage->borrowed() || !may_overwrite(*node.storage)) return false;
   evaluate_small_readers(graph, node, node.bytes() / 2);
   return node.edges == 0 && node.pins == 0;
 }

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <utility>
 
+#include "backend/capture_rules.hpp"
 #include "backend/registry.hpp"
 #include "graph/primitives.hpp"
 #include "trine/views.hpp"
@@ -19,6 +20,7 @@ class HostArray {
   }
   /// With x's elements, which must not be written. They are copied only if they have to be.
   explicit HostArray(const Tensor& x) : memory_{nullptr, x.dtype(), x.shape(), {}} {
+    forbid_captured_read("read");
     if (x.size() == 0) return;
     source_ = contiguous(x.to(Device()));
     memory_ = stored_view(source_);

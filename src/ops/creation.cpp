@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "backend/capture_rules.hpp"
 #include "backend/registry.hpp"
 #include "core/text.hpp"
 #include "ops/map.hpp"
@@ -95,7 +96,9 @@ Tensor empty(const Shape& shape, const TensorOptions& options) {
   const DType dtype = choose_dtype("empty", device, options.dtype, float64);
   if (checked_size("empty", shape) == 0) return empty_tensor(shape, dtype, device);
   Backend& backend = backend_of(device);
-  return wrap(backend, backend.allocate(dtype, shape));
+  BufferView memory = backend.allocate(dtype, shape);
+  note_unspecified(backend, *memory.storage);
+  return wrap(backend, std::move(memory));
 }
 
 Tensor zeros(const Shape& shape, const TensorOptions& options) {

@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "backend/host_commands.hpp"
 #include "core/text.hpp"
 #include "ops/comparison.hpp"
 #include "ops/map.hpp"
@@ -37,20 +38,22 @@ Tensor map_with_parameter(Op op, Tensor x, double parameter) {
                  dtype);
 }
 
-// On a GPU a tensor of exponents is checked by the kernel, so that nothing has to wait.
-void check_integer_exponent(const Operand& exponent) {
-  bool is_negative = false;
-  if (const Tensor* tensor = TensorAccess::tensor(exponent)) {
-    if (!tensor->device().is_cpu() || !is_signed_integer(tensor->dtype())) return;
-    eval(*tensor);
-    is_negative = any(less(*tensor, 0)).item<bool>();
-  } else {
-    is_negative = TensorAccess::scalar(exponent).real() < 0;
-  }
+void refuse_negative_exponent(bool is_negative) {
   if (is_negative) {
     fail<ValueError>("pow", "an integer to a negative power is not an integer; convert it to a ",
                      "float first");
   }
+}
+
+// On a GPU a tensor of exponents is checked by the kernel, so that nothing has to wait.
+void check_integer_exponent(const Operand& exponent) {
+  const Tensor* tensor = TensorAccess::tensor(exponent);
+  if (tensor == nullptr) return refuse_negative_exponent(TensorAccess::scalar(exponent).real() < 0);
+  if (!tensor->device().is_cpu() || !is_signed_integer(tensor->dtype())) return;
+  eval(*tensor);
+  inspect(stored_view(any(less(*tensor, 0))), [](const BufferView& flag) {
+    refuse_negative_exponent(*flag.address() != std::byte{0});
+  });
 }
 
 // The powers that have a quicker form, as in NumPy. x is emptied only if there is a result.

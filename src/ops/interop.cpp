@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "backend/capture_rules.hpp"
 #include "backend/registry.hpp"
 #include "core/text.hpp"
 #include "graph/ownership.hpp"
@@ -59,6 +60,7 @@ void wait_for_stream(Device device, CudaStream stream) {
 }
 
 ExportedMemory export_memory(const Tensor& x, std::optional<CudaStream> stream) {
+  forbid_captured_read("export_memory");
   SharedStream* shared = shared_stream("export_memory", x.device());
   // A loan may end before the export does.
   const bool is_lent = x.size() > 0 && is_loan(*stored_memory(x));
@@ -66,6 +68,7 @@ ExportedMemory export_memory(const Tensor& x, std::optional<CudaStream> stream) 
 }
 
 ExportedMemory export_writable(Tensor& x, std::optional<CudaStream> stream) {
+  forbid_captured_read("export_writable");
   SharedStream* shared = shared_stream("export_writable", x.device());
   if (x.size() > 0) make_writable(x);
   return expose(x, shared, stream, true);

@@ -5,6 +5,8 @@
 #include <span>
 #include <utility>
 
+#include "backend/host_commands.hpp"
+#include "backend/recorder.hpp"
 #include "core/text.hpp"
 #include "ops/indexing.hpp"
 #include "ops/map.hpp"
@@ -29,27 +31,42 @@ Tensor unbroadcast(Tensor x) {
   return view(std::move(x), std::move(layout), Coverage::whole);
 }
 
+// Checks contiguous indices, and returns whether any is negative.
+bool check_each(std::string_view function, const BufferView& run, const Shape& shape,
+                std::size_t axis) {
+  bool has_negative = false;
+  const std::size_t size = itemsize(run.dtype);
+  for (std::size_t i = 0; i < static_cast<std::size_t>(run.size()); ++i) {
+    const Scalar index = read_element(run.dtype, run.address() + i * size);
+    check_index(function, index, shape, axis);
+    has_negative |= index.integer() < 0;
+  }
+  return has_negative;
+}
+
 Known check_on_host(std::string_view function, const Tensor& indices, const Shape& shape,
                     std::size_t axis) {
   constexpr std::int64_t few = 64;  // Reading this many one by one is quicker than a kernel.
-  Known known = Known::not_negative;
-  const auto check_each = [&](const BufferView& run) {
-    const std::size_t size = itemsize(run.dtype);
-    for (std::size_t i = 0; i < static_cast<std::size_t>(run.size()); ++i) {
-      const Scalar index = read_element(run.dtype, run.address() + i * size);
-      check_index(function, index, shape, axis);
-      if (index.integer() < 0) known = Known::in_range;
+  // A replay checks again, and may meet negative indices where this call has none.
+  bool may_be_negative = current_recorder != nullptr;
+  const auto check = [&](const BufferView& run) {
+    if (current_recorder == nullptr) {
+      may_be_negative |= check_each(function, run, shape, axis);
+      return;
     }
+    inspect(run, [name = std::string(function), shape, axis](const BufferView& later) {
+      check_each(name, later, shape, axis);
+    });
   };
   const BufferView all = stored_view(indices);
   if (indices.size() <= few && indices.is_contiguous()) {
-    check_each(all);
+    check(all);
   } else {
     const std::array ends{min(indices), max(indices)};
     eval(ends);
-    for (const Tensor& end : ends) check_each(stored_view(end));
+    for (const Tensor& end : ends) check(stored_view(end));
   }
-  return known;
+  return may_be_negative ? Known::in_range : Known::not_negative;
 }
 
 // Kernels take int32 or int64. An unsigned index must not wrap to a valid negative one.

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "backend/capture_rules.hpp"
+#include "backend/host_commands.hpp"
 #include "core/text.hpp"
 #include "ops/axis.hpp"
 #include "ops/map.hpp"
@@ -49,6 +51,7 @@ Tensor repeat_each(Tensor x, const Tensor& counts, std::size_t axis) {
                      " of ", x.shape());
   }
   if (counts.size() == 0) return x;
+  forbid_captured_dynamic_shape("repeat");
   const Tensor ends = cumulative_sum(counts, 0, {.dtype = native_dtype(x.device(), int64)});
   // A total that overflows shows as a negative one on the way.
   const auto total = where(any((counts < 0) | (ends < 0)), -1, ends(-1)).item<std::int64_t>();
@@ -127,8 +130,12 @@ Tensor one_hot(Tensor indices, AnyInteger num_classes, std::optional<DType> dtyp
   if (classes < 0) fail<ValueError>("one_hot", "the number of classes is negative: ", classes);
   const Device device = indices.device();
   const DType result_dtype = choose_dtype("one_hot", device, dtype, int64);
-  if ((device.is_cpu() || classes == 0) && any((indices < 0) | (indices >= classes))) {
-    fail<IndexError>("one_hot", "an index is out of range for ", classes, " classes");
+  if (device.is_cpu() || classes == 0) {
+    const Tensor is_bad = any((indices < 0) | (indices >= classes)).to(Device());
+    inspect(stored_view(is_bad), [classes](const BufferView& flag) {
+      if (*flag.address() == std::byte{0}) return;
+      fail<IndexError>("one_hot", "an index is out of range for ", classes, " classes");
+    });
   }
   const Tensor labels = arange(classes, {.device = device});
   if (!device.is_cpu()) {

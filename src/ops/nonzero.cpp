@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "backend/capture_rules.hpp"
 #include "core/text.hpp"
 #include "ops/map.hpp"
 #include "trine/creation.hpp"
@@ -19,6 +20,7 @@ namespace {
 
 Tensor positions_as(DType dtype, Tensor x) {
   if (x.size() == 0) return empty_tensor(0, dtype, x.device());
+  forbid_captured_dynamic_shape("nonzero or a mask index");
   // The routine takes any nonzero byte as true.
   if (itemsize(x.dtype()) > 1 || is_floating(x.dtype())) x = convert(std::move(x), bool_);
   const Tensor mask = ravel(contiguous(std::move(x)));

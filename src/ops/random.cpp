@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "backend/capture_rules.hpp"
+#include "capture/draws.hpp"
 #include "core/text.hpp"
 #include "ops/map.hpp"
 #include "trine/elementwise.hpp"
@@ -42,21 +44,35 @@ Target target_of(std::string_view function, const Shape& shape, const TensorOpti
 }
 
 struct Draw {
+  explicit Draw(GeneratorState& from) : generator(from), seed(from.seed), number(from.draws++) {}
+
+  GeneratorState& generator;
   std::uint64_t seed;
   std::uint64_t number;
 
   // `parameter` has the result's dtype, a wide_dtype.
   Tensor record(std::string_view function, Op op, const Frame& frame, DType dtype,
                 Scalar parameter) const {
+    DrawRecorder* const recorder = DrawRecorder::current();
+    std::optional<Tensor> low_word =
+        recorder != nullptr ? recorder->draw(generator, number, frame.device, frame.shape)
+                            : std::nullopt;
     const DType counted = position_dtype(function, frame.device, {0, element_count(frame.shape)});
     const auto word = [](std::uint64_t bits, int which) {
       return static_cast<std::uint32_t>(bits >> (32 * which));
     };
-    return Primitive(frame.device, frame.shape, dtype)
-        .add_iota(counted, contiguous_strides(frame.shape))
-        .add_words({word(number, 0), word(number, 1), word(seed, 0), word(seed, 1)})
-        .add_constant(dtype, make_constant(function, parameter, dtype))
-        .map(op);
+    const std::array words{word(number, 0), word(number, 1), word(seed, 0), word(seed, 1)};
+    Primitive draw(frame.device, frame.shape, dtype);
+    draw.add_iota(counted, contiguous_strides(frame.shape));
+    if (low_word) {
+      draw.add(*low_word);
+      for (const std::uint32_t fixed : std::span(words).subspan(1)) {
+        draw.add_constant(uint32, make_constant(function, fixed, uint32));
+      }
+    } else {
+      draw.add_words(words);
+    }
+    return draw.add_constant(dtype, make_constant(function, parameter, dtype)).map(op);
   }
 
   // In the wide_dtype, with no more bits than the dtype has, so that none rounds up to 1.
@@ -94,11 +110,44 @@ bool is_less(const Scalar& a, const Scalar& b) {
   return std::pair(a.dtype() == uint64, a.integer()) < std::pair(b.dtype() == uint64, b.integer());
 }
 
+std::shared_ptr<GeneratorState> make_generator_state(std::uint64_t seed, std::uint64_t draws,
+                                                     GeneratorState* original) {
+  auto state = std::make_shared<GeneratorState>();
+  state->seed = seed;
+  state->draws = draws;
+  if (DrawRecorder* recorder = DrawRecorder::current()) recorder->note_made(*state, original);
+  return state;
+}
+
 }  // namespace
+
+Generator::Generator(std::uint64_t seed, std::uint64_t draws)
+    : state_(make_generator_state(seed, draws, nullptr)) {}
+
+Generator::Generator(const Generator& other)
+    : state_(make_generator_state(other.state_->seed, other.state_->draws, other.state_.get())) {}
+
+Generator& Generator::operator=(const Generator& other) {
+  if (this == &other) return *this;
+  state_->seed = other.state_->seed.load();
+  state_->draws = other.state_->draws.load();
+  if (DrawRecorder* recorder = DrawRecorder::current()) {
+    recorder->note_assigned(*state_, *other.state_);
+  }
+  return *this;
+}
+
+std::uint64_t Generator::seed() const { return state_->seed; }
+
+std::uint64_t Generator::draws() const {
+  DrawRecorder* const recorder = DrawRecorder::current();
+  if (recorder != nullptr && recorder->varies(*state_)) forbid_captured_read("draws");
+  return state_->draws;
+}
 
 Tensor Generator::random(const Shape& shape, const TensorOptions& options) {
   const Target target = target_of("random", shape, options);
-  return convert(Draw{seed_, draws_++}.fraction("random", target), target.dtype);
+  return convert(Draw(*state_).fraction("random", target), target.dtype);
 }
 
 Tensor Generator::uniform(Operand low, Operand high, const Shape& shape,
@@ -112,13 +161,13 @@ Tensor Generator::uniform(Operand low, Operand high, const Shape& shape,
   }
   const Tensor start = parameter_of("uniform", target, std::move(low));
   Tensor width = parameter_of("uniform", target, std::move(high)) - start;
-  return convert(Draw{seed_, draws_++}.fraction("uniform", target) * std::move(width) + start,
+  return convert(Draw(*state_).fraction("uniform", target) * std::move(width) + start,
                  target.dtype);
 }
 
 Tensor Generator::standard_normal(const Shape& shape, const TensorOptions& options) {
   const Target target = target_of("standard_normal", shape, options);
-  return convert(Draw{seed_, draws_++}.bell("standard_normal", target), target.dtype);
+  return convert(Draw(*state_).bell("standard_normal", target), target.dtype);
 }
 
 Tensor Generator::normal(Operand loc, Operand scale, const Shape& shape,
@@ -129,9 +178,8 @@ Tensor Generator::normal(Operand loc, Operand scale, const Shape& shape,
   }
   Tensor centre = parameter_of("normal", target, std::move(loc));
   Tensor spread = parameter_of("normal", target, std::move(scale));
-  return convert(
-      Draw{seed_, draws_++}.bell("normal", target) * std::move(spread) + std::move(centre),
-      target.dtype);
+  return convert(Draw(*state_).bell("normal", target) * std::move(spread) + std::move(centre),
+                 target.dtype);
 }
 
 Tensor Generator::integers(Scalar low, Scalar high, const Shape& shape,
@@ -157,8 +205,8 @@ Tensor Generator::integers(Scalar low, Scalar high, const Shape& shape,
       static_cast<std::uint64_t>(last.integer()) - static_cast<std::uint64_t>(low.integer());
   const bool is_short = span <= UINT32_MAX;
   Tensor offsets =
-      Draw{seed_, draws_++}.record("integers", Op::random_below, frame, is_short ? uint32 : uint64,
-                                   is_short ? (span + 1) & UINT32_MAX : span + 1);
+      Draw(*state_).record("integers", Op::random_below, frame, is_short ? uint32 : uint64,
+                           is_short ? (span + 1) & UINT32_MAX : span + 1);
   return convert(convert(std::move(offsets), wide_dtype(dtype)) + low, dtype);
 }
 

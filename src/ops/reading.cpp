@@ -4,6 +4,7 @@
 #include <memory>
 #include <utility>
 
+#include "backend/capture_rules.hpp"
 #include "backend/registry.hpp"
 #include "core/text.hpp"
 #include "graph/ownership.hpp"
@@ -41,6 +42,7 @@ bool try_plain_copy(const Tensor& x, DType dtype, void* destination) {
 }
 
 void check_access(std::string_view function, const Tensor& x, DType dtype, std::size_t ndim) {
+  forbid_captured_read(function);
   if (dtype != x.dtype()) {
     fail<TypeError>(function, "the tensor is ", x.dtype(), ", not ", dtype,
                     "; convert it with astype first");
@@ -59,6 +61,7 @@ HostMemory hold(Tensor x) {
 }  // namespace
 
 void Tensor::copy_to(void* destination, DType dtype, const Strides& strides) const {
+  forbid_captured_read("copy_to");
   if (strides.empty() && !shape_.empty()) checked_footprint("copy_to", shape_, strides, 0);
   const BufferView target = foreign_view("copy_to", {destination, dtype, shape_, strides});
   if (node_ == nullptr) return;
@@ -73,6 +76,7 @@ void Tensor::copy_to(void* destination, DType dtype, const Strides& strides) con
 }
 
 void Tensor::copy_row_major(void* destination, DType dtype, std::size_t count) const {
+  forbid_captured_read("read");
   if (count != static_cast<std::size_t>(size())) {
     fail<ValueError>("copy_to", "shape ", shape_, " has ", size(),
                      " elements, but there is room for ", count);
@@ -104,6 +108,7 @@ std::vector<std::byte> Tensor::bytes() const {
 }
 
 void Tensor::read_item(void* destination, DType dtype) const {
+  forbid_captured_read("item");
   if (size() != 1) {
     fail<ValueError>("item", "shape ", shape_, " has ", size(), " elements, not one",
                      dtype == bool_ ? "; use any or all" : "");

@@ -5,6 +5,7 @@
 #include <limits>
 #include <utility>
 
+#include "backend/capture_rules.hpp"
 #include "core/text.hpp"
 #include "ops/accumulation.hpp"
 #include "ops/assignment.hpp"
@@ -97,6 +98,7 @@ Tensor divide_totals(Tensor totals, Tensor counts, bool include_self) {
 // One more than the largest of the numbers.
 std::int64_t bins_needed(const Tensor& x) {
   if (x.size() == 0) return 0;
+  forbid_captured_dynamic_shape("bincount");
   eval(x);
   const std::array ends{min(x), max(x)};
   eval(ends);

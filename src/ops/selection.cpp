@@ -3,6 +3,7 @@
 #include <array>
 #include <utility>
 
+#include "backend/capture_rules.hpp"
 #include "core/text.hpp"
 #include "ops/map.hpp"
 #include "trine/elementwise.hpp"
@@ -65,6 +66,7 @@ Tensor masked_fill(Tensor x, Tensor mask, Operand value) {
 Tensor masked_select(Tensor x, Tensor mask) {
   check_mask("masked_select", mask, x);
   if (x.size() == 0) return empty_tensor(0, x.dtype(), x.device());
+  forbid_captured_dynamic_shape("masked_select, unique or a mask index");
   mask = broadcast_to(std::move(mask), x.shape());
   const std::array operands{ravel(contiguous(std::move(x))), ravel(contiguous(std::move(mask)))};
   return call_routine(operands, [](Backend& backend, std::span<const BufferView> views) {

@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "backend/capture_rules.hpp"
 #include "backend/registry.hpp"
 #include "graph/primitives.hpp"
 #include "ops/typing.hpp"
@@ -33,6 +34,7 @@ Tensor Tensor::to(Device device) const {
   if (span > size()) return contiguous(*this).to(device);
 
   BufferView source = stored_view(*this);
+  forbid_captured_transfer(*source.storage);
   source.offset = range.first;
   std::shared_ptr<Storage> storage = backend.allocate(dtype_, span).storage;
   if (device.is_cpu()) {

@@ -22,9 +22,10 @@ WGPUBuffer buffer_of(const Storage& storage) { return static_cast<WGPUBuffer>(st
 
 // A launch that wgpu-native rejects takes its whole batch with it, or aborts, so the rules that it
 // checks late are checked here.
-void check_launch(const ComputePipeline& pipeline, std::span<const gpu::Binding> bindings,
-                  std::size_t argument_bytes, std::array<std::uint32_t, 3> groups,
-                  const gpu::Capabilities& capabilities) {
+void check_launch(const gpu::Dispatch& launch, const gpu::Capabilities& capabilities) {
+  const auto& pipeline = static_cast<const ComputePipeline&>(*launch.pipeline);
+  const std::span<const gpu::Binding> bindings = launch.bindings;
+  const std::size_t argument_bytes = launch.arguments.size();
   const auto require = [&](bool holds, const char* otherwise) {
     if (!holds) fail<DeviceError>("webgpu", pipeline.name, " was launched with ", otherwise);
   };
@@ -32,8 +33,8 @@ void check_launch(const ComputePipeline& pipeline, std::span<const gpu::Binding>
   require(argument_bytes == pipeline.argument_bytes &&
               argument_bytes <= capabilities.max_argument_bytes,
           "arguments of the wrong size");
-  for (std::size_t axis = 0; axis < groups.size(); ++axis) {
-    require(groups[axis] <= capabilities.max_groups[axis], "too many workgroups");
+  for (std::size_t axis = 0; axis < launch.groups.size(); ++axis) {
+    require(launch.groups[axis] <= capabilities.max_groups[axis], "too many workgroups");
   }
   for (std::size_t one = 0; one < bindings.size(); ++one) {
     require(bindings[one].bytes > 0, "an empty buffer");
@@ -86,17 +87,21 @@ class NativeDriver final : public gpu::Driver {
   void dispatch(const gpu::Pipeline& pipeline, std::span<const gpu::Binding> bindings,
                 std::span<const std::byte> arguments,
                 std::array<std::uint32_t, 3> groups) override {
-    const auto& compiled = static_cast<const ComputePipeline&>(pipeline);
-    check_launch(compiled, bindings, arguments.size(), groups, capabilities_);
+    const gpu::Dispatch launch{&pipeline, bindings, arguments, groups};
+    check_launch(launch, capabilities_);
     guard_exit();
     const std::lock_guard lock(mutex_);
-    ranges_.clear();
-    for (const gpu::Binding& binding : bindings) {
-      ranges_.push_back({buffer_of(*binding.storage), binding.offset, binding.bytes});
-    }
-    if (compiled.uses_status) ranges_.push_back({status_.get(), 0, status_bytes});
-    status_may_be_set_ |= compiled.uses_status;
-    queue_.dispatch(compiled, ranges_, arguments, groups);
+    enqueue(launch);
+    queue_.submit_if_due();
+  }
+
+  void dispatch_together(std::span<const gpu::Dispatch> launches) override {
+    for (const gpu::Dispatch& launch : launches) check_launch(launch, capabilities_);
+    guard_exit();
+    const std::lock_guard lock(mutex_);
+    queue_.make_room(launches);
+    for (const gpu::Dispatch& launch : launches) enqueue(launch);
+    queue_.submit();
   }
 
   void write(Storage& destination, const void* source, std::size_t bytes) override {
@@ -119,6 +124,17 @@ class NativeDriver final : public gpu::Driver {
   }
 
  private:
+  void enqueue(const gpu::Dispatch& launch) {
+    const auto& compiled = static_cast<const ComputePipeline&>(*launch.pipeline);
+    ranges_.clear();
+    for (const gpu::Binding& binding : launch.bindings) {
+      ranges_.push_back({buffer_of(*binding.storage), binding.offset, binding.bytes});
+    }
+    if (compiled.uses_status) ranges_.push_back({status_.get(), 0, status_bytes});
+    status_may_be_set_ |= compiled.uses_status;
+    queue_.dispatch(compiled, ranges_, launch.arguments, launch.groups);
+  }
+
   void guard_exit() const {
     if (!properties().is_gpu) exit_guard_.enlist_this_thread();
   }

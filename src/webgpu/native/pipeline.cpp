@@ -9,7 +9,7 @@ namespace trine::detail::webgpu {
 
 namespace {
 
-constexpr std::size_t max_cached_bind_groups = 1024;
+constexpr std::size_t max_cached_bind_groups = 8192;
 
 Owned<WGPUBindGroupLayout> create_layout(const Context& context,
                                          std::span<const WGPUBufferBindingType> types) {

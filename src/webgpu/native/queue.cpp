@@ -1,6 +1,7 @@
 #include "webgpu/native/queue.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <utility>
 
 #include "core/layout.hpp"
@@ -12,6 +13,11 @@ namespace {
 // A batch starts once it holds enough to keep a fast GPU busy for as long as a submission takes.
 constexpr std::size_t batch_commands = 64;
 constexpr std::size_t batch_bytes = std::size_t{64} << 20U;
+// A GPU that has nothing to do gets a smaller one, so that it works while the host records more.
+constexpr std::size_t first_batch_commands = 8;
+constexpr std::size_t first_batch_bytes = std::size_t{8} << 20U;
+// Waking from a sleep in the driver can take longer than the work itself.
+constexpr std::chrono::milliseconds longest_poll(10);
 // The host runs no further ahead than this, which bounds the memory that batches hold.
 constexpr std::size_t max_running_batches = 16;
 constexpr std::size_t uniform_alignment = 256;
@@ -19,12 +25,39 @@ constexpr std::size_t uniform_alignment = 256;
 }  // namespace
 
 Queue::Queue(const Context& context, WGPUBindGroupLayout argument_layout)
-    : context_(context), queue_(wgpu().DeviceGetQueue(context.device())) {
-  const std::size_t slot = context.capabilities().max_argument_bytes;
-  argument_buffer_ = context.create_buffer(batch_commands * slot,
-                                           WGPUBufferUsage_Uniform | WGPUBufferUsage_CopyDst);
-  argument_group_ = create_bind_group(context, argument_layout,
-                                      std::array{BufferRange{argument_buffer_.get(), 0, slot}});
+    : context_(context),
+      argument_layout_(argument_layout),
+      queue_(wgpu().DeviceGetQueue(context.device())) {
+  create_argument_buffer(batch_commands * context.capabilities().max_argument_bytes);
+}
+
+void Queue::Batch::clear() {
+  encoder.reset();
+  buffers.clear();
+  arguments.clear();
+  commands = 0;
+  bytes_touched = 0;
+}
+
+void Queue::create_argument_buffer(std::size_t bytes) {
+  // A launch binds the most that it could need, wherever its own arguments begin.
+  const std::size_t slot = context_.capabilities().max_argument_bytes;
+  Owned<WGPUBuffer> buffer =
+      context_.create_buffer(bytes + slot, WGPUBufferUsage_Uniform | WGPUBufferUsage_CopyDst);
+  argument_group_ =
+      create_bind_group(context_, argument_layout_, std::array{BufferRange{buffer.get(), 0, slot}});
+  argument_buffer_ = std::move(buffer);
+  argument_capacity_ = bytes;
+}
+
+void Queue::make_room(std::span<const gpu::Dispatch> launches) {
+  std::size_t bytes = 0;
+  for (const gpu::Dispatch& launch : launches) {
+    if (static_cast<const ComputePipeline&>(*launch.pipeline).uses_push_constants) continue;
+    bytes += round_up(launch.arguments.size(), uniform_alignment);
+  }
+  if (batch_.arguments.size() + bytes > argument_capacity_) submit();
+  if (bytes > argument_capacity_) create_argument_buffer(bytes);
 }
 
 void Queue::end_pass() {
@@ -53,7 +86,15 @@ void Queue::account(std::span<const BufferRange> ranges) {
     batch_.buffers.push_back(range.buffer);
     batch_.bytes_touched += range.bytes;
   }
-  if (++batch_.commands >= batch_commands || batch_.bytes_touched >= batch_bytes) submit();
+  ++batch_.commands;
+}
+
+void Queue::submit_if_due() {
+  const bool is_idle = running_.empty();
+  if (batch_.commands >= (is_idle ? first_batch_commands : batch_commands) ||
+      batch_.bytes_touched >= (is_idle ? first_batch_bytes : batch_bytes)) {
+    submit();
+  }
 }
 
 void Queue::bind_arguments(const ComputePipeline& pipeline, std::span<const std::byte> arguments) {
@@ -98,20 +139,21 @@ void Queue::write(const BufferRange& destination, const void* source) {
                           destination.bytes);
   errors.check("copying to the device");
   account({});
+  submit_if_due();
 }
 
 WGPUSubmissionIndex Queue::submit() {
   if (batch_.commands == 0) return last_ticket_;
   const ErrorScope errors;
   encoder_outside_pass();
-  const Batch batch = std::exchange(batch_, {});
   const Owned<WGPUCommandBuffer> commands(
-      wgpu().CommandEncoderFinish(batch.encoder.get(), nullptr));
+      wgpu().CommandEncoderFinish(batch_.encoder.get(), nullptr));
   // This runs after earlier batches, so every batch can use the argument buffer from its start.
-  if (!batch.arguments.empty()) {
-    wgpu().QueueWriteBuffer(queue_.get(), argument_buffer_.get(), 0, batch.arguments.data(),
-                            batch.arguments.size());
+  if (!batch_.arguments.empty()) {
+    wgpu().QueueWriteBuffer(queue_.get(), argument_buffer_.get(), 0, batch_.arguments.data(),
+                            batch_.arguments.size());
   }
+  batch_.clear();
   // Errors in recording surface by now, and submitting in spite of one would abort.
   errors.check("starting queued work, whose results are now undefined,");
   WGPUCommandBuffer handle = commands.get();
@@ -121,10 +163,23 @@ WGPUSubmissionIndex Queue::submit() {
   return last_ticket_;
 }
 
+// A software adapter needs the core that this would keep busy.
+bool Queue::poll_until_idle() const {
+  if (!context_.properties().is_gpu) return false;
+  const auto deadline = std::chrono::steady_clock::now() + longest_poll;
+  while (wgpu().DevicePoll(context_.device(), 0, nullptr) == 0) {
+    context_.check_alive();
+    if (std::chrono::steady_clock::now() > deadline) return false;
+  }
+  return true;
+}
+
 void Queue::wait(WGPUSubmissionIndex ticket) {
   context_.check_alive();
-  wgpu().DevicePoll(context_.device(), ticket != 0 ? 1 : 0, &ticket);
-  while (!running_.empty() && running_.front() <= ticket) running_.pop_front();
+  if (ticket != last_ticket_ || !poll_until_idle()) {
+    wgpu().DevicePoll(context_.device(), ticket != 0 ? 1 : 0, &ticket);
+  }
+  running_.erase(running_.begin(), std::ranges::upper_bound(running_, ticket));
 }
 
 }  // namespace trine::detail::webgpu

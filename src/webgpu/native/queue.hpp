@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <deque>
 #include <span>
 #include <vector>
 
@@ -16,13 +15,18 @@ class Queue {
  public:
   Queue(const Context& context, WGPUBindGroupLayout argument_layout);
 
+  /// Starts nothing. Follow it with submit_if_due, unless make_room has been called for it.
   void dispatch(const ComputePipeline& pipeline, std::span<const BufferRange> ranges,
                 std::span<const std::byte> arguments, std::array<std::uint32_t, 3> groups);
+  /// Lets the batch take all of these launches.
+  void make_room(std::span<const gpu::Dispatch> launches);
   /// Offsets and sizes are multiples of 4, here and in the next two.
   void copy(const BufferRange& source, WGPUBuffer destination, std::size_t offset);
   void clear(const BufferRange& range);
   void write(const BufferRange& destination, const void* source);
 
+  /// Starts the batch if it is large enough to be worth a submission.
+  void submit_if_due();
   /// Starts the batch, and returns a ticket for it and all earlier work.
   WGPUSubmissionIndex submit();
   /// Waits for the work that a ticket covers, and completes the mappings that waited for it.
@@ -42,6 +46,9 @@ class Queue {
     std::vector<std::byte> arguments;
     std::size_t commands = 0;
     std::size_t bytes_touched = 0;
+
+    /// Keeps the vectors' memory.
+    void clear();
   };
 
   WGPUCommandEncoder encoder_outside_pass();
@@ -49,14 +56,18 @@ class Queue {
   void end_pass();
   void bind_arguments(const ComputePipeline& pipeline, std::span<const std::byte> arguments);
   void account(std::span<const BufferRange> ranges);
+  void create_argument_buffer(std::size_t bytes);
+  bool poll_until_idle() const;
 
   const Context& context_;
+  WGPUBindGroupLayout argument_layout_;
   Owned<WGPUQueue> queue_;
+  std::size_t argument_capacity_ = 0;
   Owned<WGPUBuffer> argument_buffer_;
   Owned<WGPUBindGroup> argument_group_;
   BindGroupCache bind_groups_;
   Batch batch_;
-  std::deque<WGPUSubmissionIndex> running_;
+  std::vector<WGPUSubmissionIndex> running_;
   WGPUSubmissionIndex last_ticket_ = 0;
 };
 
