@@ -15,6 +15,7 @@ namespace trine::python {
 namespace {
 
 // Never released: errors may be raised until the interpreter ends.
+PyObject* capture_error = nullptr;
 PyObject* device_error = nullptr;
 PyObject* format_error = nullptr;
 
@@ -37,6 +38,7 @@ PyObject* python_type(const std::exception& error) {
   if (is_any<TypeError>(error)) return PyExc_TypeError;
   if (is_any<IndexError>(error)) return PyExc_IndexError;
   if (is_any<MemoryError, std::bad_alloc, std::length_error>(error)) return PyExc_MemoryError;
+  if (is_any<CaptureError>(error)) return capture_error;
   if (is_any<DeviceError>(error)) return device_error;
   if (is_any<FormatError>(error)) return format_error;
   if (is_any<FileError>(error)) return PyExc_OSError;
@@ -90,6 +92,9 @@ nb::object from_package(const char* module, const char* name) {
 }
 
 void add_errors(nb::module_& module) {
+  capture_error =
+      add_error(module, "CaptureError", PyExc_RuntimeError,
+                "Something that a captured function cannot do, such as reading a value.");
   device_error = add_error(module, "DeviceError", PyExc_RuntimeError,
                            "A device that is missing, lost or failing.");
   format_error = add_error(module, "FormatError", PyExc_OSError,

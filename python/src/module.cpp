@@ -20,6 +20,7 @@ NB_MODULE(_core, module) {
   add_files(module);
   add_random(module);
   add_symbols(module);
+  add_capture(module);
 
   Functions functions{module.def_submodule("ops"), module.def_submodule("groups"),
                       module.def_submodule("others")};

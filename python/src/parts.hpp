@@ -32,6 +32,7 @@ void add_runtime(nb::module_& module);
 void add_files(nb::module_& module);
 void add_random(nb::module_& module);
 void add_symbols(nb::module_& core);
+void add_capture(nb::module_& module);
 
 /// Private functions that take every argument by position. The package's Python modules give them
 /// their keywords, defaults, types and docstrings.

@@ -12,8 +12,10 @@ Operations are recorded, and run fused when a value is needed:
 from math import e, inf, nan, pi
 
 from . import _core, _inspection, _methods, random
+from ._capture import Captured, capture
 from ._core import (
     Array,
+    CaptureError,
     Device,
     DeviceError,
     FormatError,
@@ -297,6 +299,8 @@ true_divide = divide
 
 __all__ = [
     "Array",
+    "CaptureError",
+    "Captured",
     "DType",
     "Device",
     "DeviceError",
@@ -363,6 +367,7 @@ __all__ = [
     "broadcast_shapes",
     "broadcast_to",
     "can_cast",
+    "capture",
     "cbrt",
     "ceil",
     "clip",

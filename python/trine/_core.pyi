@@ -17,6 +17,7 @@ from . import (
 from ._dtypes import DType
 from ._typing import ArrayLike, DeviceLike, DTypeLike, ShapeLike
 
+class CaptureError(RuntimeError, ValueError): ...
 class DeviceError(RuntimeError, ValueError): ...
 class FormatError(OSError, ValueError): ...
 
@@ -336,6 +337,7 @@ class _Functions(Generic[_Result]):
 
 ops: _Functions[Array]
 draws: _Functions[Array]
+captures: ModuleType
 groups: _Functions[tuple[Array, ...]]
 others: _Functions[Any]
 symbols: Any

@@ -2,6 +2,8 @@
 #include <cstddef>
 #include <utility>
 
+#include "backend/capture_rules.hpp"
+#include "backend/recorder.hpp"
 #include "backend/registry.hpp"
 #include "core/text.hpp"
 #include "graph/ownership.hpp"
@@ -72,6 +74,10 @@ void SharedMemory::renew() {
 
 void SharedMemory::write(const std::function<void(Tensor&)>& edit) {
   if (!memory_.is_writable) fail<ValueError>(sharing, "the memory is read-only");
+  if (current_recorder != nullptr) {
+    fail<CaptureError>(sharing, "a captured function cannot write to memory that another library ",
+                       "has; pass the array as an argument");
+  }
   renew();
   // The other library's streams are unknown, so nothing less orders its work with the write.
   SharedStream* const shared = shared_stream(sharing, memory_.device);
@@ -81,6 +87,7 @@ void SharedMemory::write(const std::function<void(Tensor&)>& edit) {
 }
 
 ExportedMemory SharedMemory::lend(const Placement& part, std::optional<CudaStream> stream) {
+  forbid_captured_read(sharing);
   checked_view(sharing, {part.shape, part.strides, part.offset}, tensor_.size());
   renew();
   SharedStream* const shared = shared_stream(sharing, memory_.device);

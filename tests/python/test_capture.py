@@ -1,0 +1,200 @@
+"""Captured functions: signatures, aliasing and errors. tests/api/capture has the rest."""
+
+import copy
+import gc
+import re
+import weakref
+from collections import namedtuple
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pytest
+import trine as tr
+
+from support import assert_same, cost_of, counting
+
+ROOT = Path(__file__).parents[2]
+MANUAL = ROOT / "docs" / "capture.md"
+Pair = namedtuple("Pair", "first second")
+
+
+def test_nested_arguments_and_results(device: str) -> None:
+    calls = []
+
+    @tr.capture
+    def combine(parts: dict[str, Any], *, scale: float = 1.0) -> Any:
+        """Its own text."""
+        calls.append(scale)
+        first, second = parts["pair"]
+        return [Pair(first * scale, None), {"sum": first + second + parts["list"][0]}, "text"]
+
+    assert (combine.__name__, combine.__doc__) == ("combine", "Its own text.")  # type: ignore[attr-defined]
+    for offset, scale in enumerate([2.0, 2.0, 0.0, -0.0, np.nan, float("nan"), 2.0]):
+        x, plain = counting(3) + offset, np.arange(3, dtype=np.float32) + offset
+        pair, named, text = combine({"pair": Pair(x, -x), "list": [x]}, scale=scale)
+        assert (type(pair), pair.second, text) == (Pair, None, "text")
+        assert_same([pair.first, named["sum"]], [plain * scale, plain])
+    assert len(calls) == combine.recordings == 4
+    for scale in range(70):
+        combine({"pair": (x, x), "list": [x]}, scale=scale)
+    assert combine.recordings == 64
+    combine.clear()
+    assert combine.recordings == 0
+
+
+def test_methods_and_cycles(device: str) -> None:
+    class Layer:
+        def __init__(self, bias: float) -> None:
+            self.bias = counting(2) + bias
+            self.twice = tr.capture(lambda x: self.forward(self.forward(x)))
+
+        @tr.capture
+        def forward(self, x: tr.Array) -> tr.Array:
+            return x + self.bias
+
+    one, other = Layer(1), Layer(10)
+    for _ in range(2):
+        assert one.forward(counting(2)).tolist() == [1, 3]
+        assert other.twice(counting(2)).tolist() == [20, 23]
+    gone = weakref.ref(other)
+    del other
+    gc.collect()
+    assert gone() is None
+
+
+def edit_both(xp: Any, a: Any, b: Any) -> Any:
+    a[0] += 1
+    b *= 2
+    fresh = a + b
+    return a, b[1:], fresh, fresh[::-1], fresh
+
+
+@pytest.mark.parametrize(
+    "pick",
+    [
+        lambda x, y: (x, y),
+        lambda x, y: (x, x),
+        lambda x, y: (x[:2], x[2:]),
+        lambda x, y: (x[::-2], y[1:3]),
+    ],
+)
+def test_aliasing_is_numpys(device: str, pick: Callable[..., Any]) -> None:
+    captured = tr.capture(lambda a, b: edit_both(tr, a, b))
+    ours = [counting(4), counting(4) + 10]
+    theirs = [np.arange(4, dtype=np.float32), np.arange(4, dtype=np.float32) + 10]
+    for _ in range(3):
+        earlier, wanted_earlier = ours[0] + 0, theirs[0] + 0
+        arguments = pick(*ours)
+        got, wanted = captured(*arguments), edit_both(np, *pick(*theirs))
+        assert got[0] is arguments[0] and got[2] is got[4]
+        for results in (got, wanted):
+            results[1][0] += 100
+            results[3][0] = -1
+        assert_same([*got, *ours, earlier], [*wanted, *theirs, wanted_earlier])
+    assert captured.recordings == 1
+
+
+def test_writes_in_place_and_loses_nothing_to_a_bad_index(device: str) -> None:
+    @tr.capture
+    def store(caches: list[tr.Array], at: tr.Array) -> None:
+        for cache in caches:
+            cache[at] = cache[0] + 1
+
+    caches = [counting(256, 2), counting(256, 2)]
+    view = caches[1][:, 0]
+    for row in (1, 2, 3):
+        at = tr.asarray([row])
+        cost = cost_of(lambda: store(caches, at))  # noqa: B023
+    assert cost["bytes_allocated"] == 0
+    with pytest.raises(IndexError):
+        store(caches, tr.asarray([256]))
+        tr.synchronize()
+    assert view[:5].tolist() == caches[0][:5, 0].tolist() == [0, 1, 1, 1, 8]
+
+
+def test_numpys_memory() -> None:
+    constant, argument = np.ones(3), np.zeros(3)
+    closed_over = tr.asarray(constant, copy=False)
+
+    @tr.capture
+    def add(x: tr.Array) -> tr.Array:
+        x[1:] += closed_over[1:] * tr.asarray(np.array([1, 2]), dtype=tr.float32)
+        return closed_over
+
+    for total in (1, 2, 3):
+        assert add(tr.asarray(argument, copy=False)).tolist() == [1, 1, 1]
+        assert argument.tolist() == [0, total, 2 * total]
+        constant[:] = 7
+
+
+def test_lists_are_converted_once(device: str) -> None:
+    shift = tr.capture(lambda x: x + tr.asarray([1.5, 2.5], dtype=tr.float32))
+    x = counting(2)
+    shift(x)
+    cost = cost_of(lambda: shift(x))
+    assert cost["host_transfers"] == 0 and cost["launches"] <= 1 + (device == "cpu")
+    assert shift(x + 1).tolist() == [2.5, 4.5]
+
+
+def test_generators(device: str) -> None:
+    def sample(rng: tr.Generator) -> Any:
+        return rng.normal(size=3), rng.integers(9, size=3), tr.Generator(1).random(3)
+
+    captured = tr.capture(sample)
+    for seed in (1, 2):
+        ours, plain = tr.Generator(seed), tr.Generator(seed)
+        for _ in range(3):
+            assert [x.tolist() for x in captured(ours)] == [x.tolist() for x in sample(plain)]
+    assert captured.recordings == 2
+    with pytest.raises(tr.CaptureError):
+        tr.capture(lambda: copy.copy(ours).random())()
+
+
+def test_errors(device: str) -> None:
+    x = counting(4)
+    reads: list[Callable[[tr.Array], object]] = [
+        lambda y: float(y[0]),
+        lambda y: 1 if y[0] > 0 else 0,
+        lambda y: y.tolist(),
+        lambda y: str(y),
+        lambda y: np.asarray(y.to_device("cpu")).size,
+        lambda y: np.from_dlpack(y.to_device("cpu")).size,
+        lambda y: y[y > 1],
+        lambda y: tr.unique_counts(y),
+    ]
+    for read in reads:
+        with pytest.raises(tr.CaptureError, match="captured function"):
+            tr.capture(read)(x)
+    with pytest.raises(tr.CaptureError, match="list or dict"):
+        tr.capture(lambda named: named.update(x=named["x"] + 1))({"x": x})
+    with pytest.raises(TypeError, match="asarray"):
+        tr.capture(lambda y: y)(np.ones(2))
+    with pytest.raises(TypeError, match="not set"):
+        tr.capture(lambda y: {1})(x)
+    with pytest.raises(ZeroDivisionError):
+        tr.capture(lambda y: 1 / 0)(x)
+
+    @tr.capture
+    def assign(target: tr.Array, source: tr.Array) -> None:
+        target[...] = source
+
+    for _ in range(2):  # While recording, and on a replay.
+        with pytest.raises(tr.CaptureError, match="overlaps"):
+            assign(x[:3], x[1:])
+        with pytest.raises(ValueError, match="read-only"):
+            assign(tr.broadcast_to(x[0], (3,)), counting(3))
+        assign(counting(3), x[1:])
+    assert x.tolist() == [0, 1, 2, 3]
+
+
+@pytest.mark.skipif(not MANUAL.exists(), reason="the manual is not beside the tests")
+def test_the_manuals_examples_run(device: str) -> None:
+    def examples(language: str) -> list[str]:
+        return re.findall(rf"^```{language}\n(.*?)^```", MANUAL.read_text(), re.M | re.S)
+
+    exec("".join(examples("python")), {})
+    (in_cpp,) = examples("cpp")
+    tested = (ROOT / "tests" / "api" / "capture" / "capture_test.cpp").read_text()
+    assert " ".join(in_cpp.split()) in " ".join(tested.split())
