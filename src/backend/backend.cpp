@@ -20,6 +20,7 @@ constexpr std::size_t max_cached_kernels = 4096;
 
 // Whether the launch only makes one block the same as another.
 bool copies_block(const Plan& plan, const Launch& launch) {
+  if (plan.steps.empty()) return false;  // A user's kernel has no plan.
   const DType dtype = plan.steps[0].dtype;
   const auto only_moves = [&](const Step& step) {
     const bool is_cast = step.kind == StepKind::map && step.function == 0 && step.op == Op::cast;

@@ -17,8 +17,6 @@ namespace trine::detail::cuda {
 namespace {
 
 constexpr std::size_t max_graphs = 4;
-// Fewer commands start sooner by themselves than as a graph.
-constexpr std::size_t min_graph_commands = 3;
 constexpr const char* building_graph = "building a graph";
 
 // Destroying these needs the context to be current.
@@ -50,10 +48,8 @@ class GraphReplay final : public Replay {
   }
 
   void run(std::span<const Place> places) override {
-    if (commands_.size() < min_graph_commands) {
-      for (const std::unique_ptr<Command>& command : commands_) command->run(places);
-      return;
-    }
+    // A graph would save a lone launch nothing, and has to be changed when its arrays move.
+    if (commands_.size() == 1) return commands_[0]->run(places);
     addresses_.resize(places.size());
     std::ranges::transform(places, addresses_.begin(), [](const Place& place) {
       return place.storage != nullptr

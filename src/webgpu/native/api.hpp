@@ -23,7 +23,7 @@ namespace trine::detail::webgpu {
   X(DeviceCreateBindGroupLayout) X(DeviceCreateBuffer) X(DeviceCreateCommandEncoder)               \
   X(DeviceCreateComputePipeline) X(DeviceCreatePipelineLayout) X(DeviceCreateShaderModule)         \
   X(DeviceGetLimits) X(DeviceGetQueue) X(DevicePoll) X(GetVersion) X(InstanceEnumerateAdapters)    \
-  X(QueueSubmitForIndex) X(QueueWriteBuffer)
+  X(QueueOnSubmittedWorkDone) X(QueueSubmitForIndex) X(QueueWriteBuffer)
 
 #define TRINE_WGPU_OBJECTS(X)                                                                      \
   X(BindGroup) X(BindGroupLayout) X(Buffer) X(CommandBuffer) X(CommandEncoder)                     \

@@ -16,8 +16,10 @@ constexpr std::size_t batch_bytes = std::size_t{64} << 20U;
 // A GPU that has nothing to do gets a smaller one, so that it works while the host records more.
 constexpr std::size_t first_batch_commands = 8;
 constexpr std::size_t first_batch_bytes = std::size_t{8} << 20U;
-// Waking from a sleep in the driver can take longer than the work itself.
-constexpr std::chrono::milliseconds longest_poll(10);
+// Waking from a sleep in the driver can take longer than the work itself, so a wait polls first. A
+// software adapter needs the core that this keeps busy.
+constexpr std::chrono::microseconds longest_poll(10000);
+constexpr std::chrono::microseconds longest_software_poll(20);
 // The host runs no further ahead than this, which bounds the memory that batches hold.
 constexpr std::size_t max_running_batches = 16;
 constexpr std::size_t uniform_alignment = 256;
@@ -163,22 +165,28 @@ WGPUSubmissionIndex Queue::submit() {
   return last_ticket_;
 }
 
-// A software adapter needs the core that this would keep busy.
-bool Queue::poll_until_idle() const {
-  if (!context_.properties().is_gpu) return false;
-  const auto deadline = std::chrono::steady_clock::now() + longest_poll;
-  while (wgpu().DevicePoll(context_.device(), 0, nullptr) == 0) {
+// What DevicePoll returns does not tell: wgpu-native 27 may call a busy queue empty.
+void Queue::poll_until_idle() {
+  WGPUQueueWorkDoneCallbackInfo answer{};
+  answer.mode = WGPUCallbackMode_AllowProcessEvents;
+  answer.userdata1 = &unanswered_;
+  answer.callback = [](WGPUQueueWorkDoneStatus, void* unanswered, void*) {
+    --*static_cast<std::size_t*>(unanswered);
+  };
+  ++unanswered_;
+  wgpu().QueueOnSubmittedWorkDone(queue_.get(), answer);
+  const auto deadline = std::chrono::steady_clock::now() +
+                        (context_.properties().is_gpu ? longest_poll : longest_software_poll);
+  while (unanswered_ > 0 && std::chrono::steady_clock::now() < deadline) {
+    wgpu().DevicePoll(context_.device(), 0, nullptr);
     context_.check_alive();
-    if (std::chrono::steady_clock::now() > deadline) return false;
   }
-  return true;
 }
 
 void Queue::wait(WGPUSubmissionIndex ticket) {
   context_.check_alive();
-  if (ticket != last_ticket_ || !poll_until_idle()) {
-    wgpu().DevicePoll(context_.device(), ticket != 0 ? 1 : 0, &ticket);
-  }
+  if (!running_.empty() && ticket == last_ticket_) poll_until_idle();
+  wgpu().DevicePoll(context_.device(), ticket != 0 ? 1 : 0, &ticket);
   running_.erase(running_.begin(), std::ranges::upper_bound(running_, ticket));
 }
 

@@ -57,7 +57,7 @@ class Queue {
   void bind_arguments(const ComputePipeline& pipeline, std::span<const std::byte> arguments);
   void account(std::span<const BufferRange> ranges);
   void create_argument_buffer(std::size_t bytes);
-  bool poll_until_idle() const;
+  void poll_until_idle();
 
   const Context& context_;
   WGPUBindGroupLayout argument_layout_;
@@ -69,6 +69,7 @@ class Queue {
   Batch batch_;
   std::vector<WGPUSubmissionIndex> running_;
   WGPUSubmissionIndex last_ticket_ = 0;
+  std::size_t unanswered_ = 0;  // Requests to be told that the work so far is done.
 };
 
 }  // namespace trine::detail::webgpu
