@@ -152,11 +152,13 @@ nb::object replay_call(Arguments call) {
   return results ? finish_call(captured, arrays, *std::move(results)) : nb::none();
 }
 
-// (view) -> the arguments of as_strided that make it from its base.
+// (view) -> the arguments of as_strided that make it from its base, and whether it is writeable.
 nb::object place_in_base(Arguments call) {
   const Array& view = target_of(call[0]);
   const auto place = binding::locate(view.value(), target_of(view.base()).value()).value();
-  return nb::make_tuple(to_python(place.shape), to_python(place.strides), place.offset);
+  return nb::make_tuple(
+      nb::make_tuple(to_python(place.shape), to_python(place.strides), place.offset),
+      view.access() == Access::writable);
 }
 
 }  // namespace

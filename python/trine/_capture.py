@@ -110,7 +110,7 @@ class _Outline:
         self._sources = [
             bases.number(array)
             if array.base is None
-            else _View(bases.number(array.base), captures.place_in_base(array), array.writeable)
+            else _View(bases.number(array.base), *captures.place_in_base(array))
             for array in returned.found
         ]
         picks = tuple(map(_Pick, range(len(bases.found) - argument_count)))

@@ -152,6 +152,26 @@ def test_generators(device: str) -> None:
         tr.capture(lambda: copy.copy(ours).random())()
 
 
+def test_functions_and_kernels_that_users_write(device: str) -> None:
+    @tr.elementwise
+    def cube(x: Any) -> Any:
+        return x * x * x
+
+    @tr.gpu_kernel(4)
+    def accumulate(thread: Any, terms: Any, total: Any) -> None:
+        total.atomic_add(0, terms[thread.index])
+
+    @tr.capture
+    def add_cubes(x: tr.Array, total: tr.Array) -> Any:
+        if device == "cpu":
+            return total + tr.sum(cube(x), dtype=tr.int32)
+        return accumulate(1, cube(x), tr.KernelOutput(total))
+
+    total = tr.asarray([1000], dtype=tr.int32)
+    for last in (4, 5, 6):
+        assert add_cubes(tr.asarray([1, 2, 3, last], dtype=tr.int32), total) == 1036 + last**3
+
+
 def test_errors(device: str) -> None:
     x = counting(4)
     reads: list[Callable[[tr.Array], object]] = [

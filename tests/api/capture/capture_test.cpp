@@ -238,6 +238,17 @@ TEST_P(Capture, TemporariesShareMemory) {
   EXPECT_EQ(memory_stats(device()).bytes_in_use, before);
 }
 
+// More launches than the arguments of one ordinary WebGPU batch have room for.
+TEST_P(Capture, ReplaysALongChainWhileEarlierCallsAreQueued) {
+  const auto steps = capture([](Tensor x) {
+    for (int i = 0; i < 1100; ++i) x = flip(x) + i % 2;
+    return x;
+  });
+  const std::array results{steps(floats({0, 0})), steps(floats({1, 2})), steps(floats({3, 4}))};
+  EXPECT_HOLDS(results[1], {2}, {551, 552});
+  EXPECT_HOLDS(results[2], {2}, {553, 554});
+}
+
 TEST_P(Capture, DrawsWhatTheFunctionWould) {
   const auto draw = [](Generator& generator, const Tensor& x) {
     Generator fixed(3);
