@@ -18,6 +18,7 @@ using ArrayList = std::vector<Array*>;
 struct CapturedCall {
   std::shared_ptr<detail::Recording> recording;
   std::vector<std::size_t> written;
+  std::vector<bool> is_scalar;  // For each of the function's results.
 };
 
 // Stops at the first item that is not an array. The caller's tuple keeps them alive.
@@ -38,6 +39,11 @@ Tensors values_of(const ArrayList& arrays) {
   values.reserve(arrays.size());
   for (const Array* array : arrays) values.push_back(array->value());
   return values;
+}
+
+nb::object wrap_like(Tensor value, bool is_scalar) {
+  nb::object array = wrap(std::move(value));
+  return is_scalar ? Array::as_result(std::move(array)) : array;
 }
 
 bool is_same_value(const Tensor& value, const Tensor& contiguous_value) {
@@ -67,12 +73,15 @@ void check_writes(const CapturedCall& call, const ArrayList& arrays) {
 }
 
 nb::object finish_call(const CapturedCall& call, const ArrayList& arrays, Tensors results) {
-  const std::size_t returned = results.size() - call.written.size();
+  const std::size_t returned = call.is_scalar.size();
   for (std::size_t i = 0; i < call.written.size(); ++i) {
     arrays[call.written[i]]->write([&](Tensor& x) { x = std::move(results[returned + i]); });
   }
-  results.resize(returned);
-  return to_python(std::move(results));
+  nb::list objects;
+  for (std::size_t i = 0; i < returned; ++i) {
+    objects.append(wrap_like(std::move(results[i]), call.is_scalar[i]));
+  }
+  return nb::tuple(objects);
 }
 
 // The arguments that can give their memory to a replay, in one order for all threads.
@@ -108,6 +117,7 @@ nb::object capture_signature(Arguments call) {
   if (arrays.size() != nb::len(call[0])) return nb::none();
   std::string key;
   detail::Recording::append_signature(key, values_of(arrays));
+  for (const Array* array : arrays) key += array->is_scalar() ? 's' : 'a';
   return nb::bytes(key.data(), key.size());
 }
 
@@ -119,9 +129,14 @@ nb::object record_call(Arguments call) {
     const nb::gil_scoped_acquire locked;
     Tensors before = std::move(list);
     nb::list objects;
-    for (const Tensor& value : before) objects.append(wrap(Tensor(value)));
+    for (std::size_t i = 0; i < before.size(); ++i) {
+      objects.append(wrap_like(before[i], arrays[i]->is_scalar()));
+    }
     const nb::tuple stand_ins(objects);
-    list = values_of(arrays_in(nb::handle(call[1])(stand_ins)));
+    const nb::object returned = nb::handle(call[1])(stand_ins);
+    const ArrayList results = arrays_in(returned);
+    for (const Array* result : results) captured->is_scalar.push_back(result->is_scalar());
+    list = values_of(results);
     Tensors after = values_of(arrays_in(stand_ins));
     for (std::size_t i = 0; i < after.size(); ++i) {
       if (is_same_value(after[i], before[i])) continue;

@@ -114,6 +114,19 @@ def test_writes_in_place_and_loses_nothing_to_a_bad_index(device: str) -> None:
     assert view[:5].tolist() == caches[0][:5, 0].tolist() == [0, 1, 1, 1, 8]
 
 
+def test_scalars_stay_scalars(device: str) -> None:
+    @tr.capture
+    def count_up(total: tr.Array) -> tr.Array:
+        total += 1
+        return total * 2
+
+    for _ in range(2):
+        scalar, array = tr.sum(counting(3)), tr.asarray(3, dtype=tr.float32)
+        result = kept = count_up(scalar)
+        result += 1
+        assert [float(x) for x in (count_up(array), array, scalar, kept)] == [8, 4, 3, 8]
+
+
 def test_numpys_memory() -> None:
     constant, argument = np.ones(3), np.zeros(3)
     closed_over = tr.asarray(constant, copy=False)
