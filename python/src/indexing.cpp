@@ -7,6 +7,7 @@
 #include <variant>
 
 #include "bind.hpp"
+#include "trine/capture.hpp"
 #include "trine/elementwise.hpp"
 #include "trine/error.hpp"
 #include "trine/views.hpp"
@@ -67,6 +68,7 @@ class Key {
 
   /// In NumPy `a[argmax(b)]` is a view, so its place is read, unless only one element is picked.
   void read_scalars_of_view(PyObject* key, const Array& indexed) {
+    if (detail::Recording::is_in_progress()) return;  // A capture cannot read, so it gathers.
     const Arguments entries = PyTuple_Check(key) ? items_of(key) : Arguments(&key, 1);
     const auto scalars = std::ranges::count_if(entries, is_integer_scalar);
     if (scalars != std::ranges::count_if(indices_, is<Tensor>)) return;

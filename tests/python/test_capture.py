@@ -127,6 +127,11 @@ def test_scalars_stay_scalars(device: str) -> None:
         assert [float(x) for x in (count_up(array), array, scalar, kept)] == [8, 4, 3, 8]
 
 
+def test_a_scalar_index_is_not_read(device: str) -> None:
+    best_row = tr.capture(lambda scores: counting(2, 2)[tr.argmax(scores)])
+    assert [best_row(tr.asarray(x)).tolist() for x in ([1, 0], [0, 1])] == [[0, 1], [2, 3]]
+
+
 def test_numpys_memory() -> None:
     constant, argument = np.ones(3), np.zeros(3)
     closed_over = tr.asarray(constant, copy=False)
