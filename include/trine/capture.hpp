@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -69,7 +70,8 @@ class TRINE_API RecordingCache {
   std::unique_ptr<State> state_;
 };
 
-/// Calls `on_tensor` with each tensor within `value`, and `on_word` with all else that describes it.
+/// Calls `on_tensor` with each tensor within `value`, and `on_word` with all else that describes
+/// it.
 template <class T, class OnTensor, class OnWord>
 void visit_leaves(T& value, const OnTensor& on_tensor, const OnWord& on_word) {
   using Plain = std::remove_const_t<T>;
@@ -79,16 +81,17 @@ void visit_leaves(T& value, const OnTensor& on_tensor, const OnWord& on_word) {
   } else if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T> || OneOf<Plain, Device>) {
     on_word(value);
   } else if constexpr (std::is_same_v<Plain, Generator>) {
-    on_word(&value);
+    on_word(reinterpret_cast<std::uintptr_t>(&value));
   } else if constexpr (requires { std::tuple_size<Plain>::value; }) {
     std::apply([&](auto&... parts) { (visit(parts), ...); }, value);
   } else if constexpr (requires { value.has_value(); }) {
     on_word(value.has_value());
     if (value) visit(*value);
   } else {
-    static_assert(std::is_same_v<Plain, Shape> || requires { typename T::allocator_type; },
-                  "a captured function takes and returns tensors, numbers and strings, alone or in "
-                  "tuples, arrays, vectors, maps and optionals");
+    static_assert(
+        std::is_same_v<Plain, Shape> || requires { typename T::allocator_type; },
+        "a captured function takes and returns tensors, numbers and strings, alone or in "
+        "tuples, arrays, vectors, maps and optionals");
     on_word(value.size());
     for (auto& part : value) visit(part);
   }

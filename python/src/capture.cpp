@@ -103,7 +103,7 @@ void with_lent(std::span<const std::size_t> lenders, const ArrayList& arrays, Te
   if (lenders.empty()) return unlocked(replay);
   Tensor& value = values[lenders[0]];
   arrays[lenders[0]]->write([&](Tensor& own) {
-    value = std::move(own);
+    value = std::exchange(own, Tensor());
     const auto give_back = [&](Tensor* lent) { own = std::move(*lent); };
     const std::unique_ptr<Tensor, decltype(give_back)> at_exit(&value, give_back);
     const nb::gil_scoped_acquire locked;

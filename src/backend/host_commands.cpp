@@ -110,6 +110,7 @@ class HostReplay final : public Replay {
 
 void record_plan(Backend& backend, const std::shared_ptr<Kernel>& kernel, const Launch& launch) {
   std::vector<Recorder::Use> uses;
+  uses.reserve(launch.arrays.size());
   for (const ArrayArgument& array : launch.arrays) uses.push_back({array.storage});
   for (const Step& step : kernel->plan().steps) {
     if (step.kind == StepKind::store) uses[step.slot].writes = true;

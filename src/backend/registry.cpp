@@ -7,10 +7,10 @@
 #include <optional>
 #include <ostream>
 
+#include "backend/host_commands.hpp"
 #include "backend/settings.hpp"
 #include "core/text.hpp"
 #include "trine/error.hpp"
-#include "backend/host_commands.hpp"
 
 namespace trine {
 

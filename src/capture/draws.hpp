@@ -2,7 +2,7 @@
 //
 // A kernel takes a draw's seed and number as constants. Inside a capture it instead adds a constant
 // to a counter in the device's memory, which has the low word of the generator's position as the
-// call begins. The seed and the high word stay constants, and a change to either ends the recording.
+// call begins. The seed and the high word stay constants, so a change to either records anew.
 #pragma once
 
 #include <atomic>
@@ -48,7 +48,9 @@ class DrawRecorder final : public Recorder {
   void note_made(GeneratorState& generator, GeneratorState* original);
   void note_assigned(GeneratorState& generator, GeneratorState& original);
   /// Whether the generator's position differs from call to call.
-  bool varies(GeneratorState& generator) { return follow(generator, generator.draws).source.has_value(); }
+  bool varies(GeneratorState& generator) {
+    return follow(generator, generator.draws).source.has_value();
+  }
 
   /// Notes that the generator gave that number. If it varies, returns its low word, as a pending
   /// uint32 tensor of that shape.

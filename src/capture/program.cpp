@@ -62,7 +62,8 @@ RecordedProgram::RecordedProgram(Recorder& log, std::vector<DrawSource> draws,
     }
   }
   for (DrawSource& source : draws_) {
-    for (std::uint32_t& counter : source.counters) counter = planner.claim(counter, Slot::Kind::kept);
+    for (std::uint32_t& counter : source.counters)
+      counter = planner.claim(counter, Slot::Kind::kept);
   }
   for (const Tensor& result : results) {
     const std::optional<std::uint32_t> block = changing_block(log, result);
@@ -157,8 +158,9 @@ std::vector<Tensor> RecordedProgram::gather_results(std::span<const Tensor> argu
 
 // From the last, so that the allocator gives the next call the same blocks in the same order.
 void RecordedProgram::release_memory() noexcept {
-  for (auto slot = slots_.rbegin(); slot != slots_.rend(); ++slot) {
-    if (slot->kind != Slot::Kind::constant && slot->kind != Slot::Kind::kept) slot->memory.reset();
+  for (std::size_t i = slots_.size(); i-- > 0;) {
+    Slot& slot = slots_[i];
+    if (slot.kind != Slot::Kind::constant && slot.kind != Slot::Kind::kept) slot.memory.reset();
   }
 }
 

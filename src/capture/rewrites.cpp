@@ -24,11 +24,12 @@ auto user_of(std::uint32_t block) {
 
 void drop_unused_work(Recorder& log, const std::vector<bool>& is_result) {
   std::vector<bool> is_needed = is_result;
-  for (auto entry = log.entries().rbegin(); entry != log.entries().rend(); ++entry) {
-    if (entry->varies || writes_any(*entry, [&](std::uint32_t block) { return is_needed[block]; })) {
-      for (const std::uint32_t block : entry->command->slots) is_needed[block] = true;
+  for (std::size_t i = log.entries().size(); i-- > 0;) {
+    Recorder::Entry& entry = log.entries()[i];
+    if (entry.varies || writes_any(entry, [&](std::uint32_t block) { return is_needed[block]; })) {
+      for (const std::uint32_t block : entry.command->slots) is_needed[block] = true;
     } else {
-      entry->command.reset();
+      entry.command.reset();
     }
   }
   std::erase_if(log.entries(), [](const Recorder::Entry& entry) { return !entry.command; });

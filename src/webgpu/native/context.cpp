@@ -107,8 +107,8 @@ gpu::Capabilities capabilities_of(const WGPULimits& limits) {
       std::min(limits.maxComputeInvocationsPerWorkgroup, limits.maxComputeWorkgroupSizeX);
   capabilities.max_shared_bytes = limits.maxComputeWorkgroupStorageSize;
   capabilities.max_groups.fill(limits.maxComputeWorkgroupsPerDimension);
-  capabilities.max_bindings =
-      std::min({limits.maxStorageBuffersPerShaderStage, limits.maxBindingsPerBindGroup, gpu::most_bindings});
+  capabilities.max_bindings = std::min(
+      {limits.maxStorageBuffersPerShaderStage, limits.maxBindingsPerBindGroup, gpu::most_bindings});
   capabilities.max_buffer_bytes = limits.maxBufferSize;
   capabilities.max_binding_bytes =
       std::min(limits.maxStorageBufferBindingSize, limits.maxBufferSize) / 16 * 16;

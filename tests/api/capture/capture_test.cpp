@@ -34,7 +34,7 @@ TEST_P(Capture, TheManualsExample) {
   });
   tr::Tensor x = tr::array({8.0, 64.0});
   tr::Tensor total;
-  for (int i = 0; i < 3; ++i) std::tie(x, total) = step(std::move(x));
+  for (int i = 0; i < 3; ++i) std::tie(x, total) = step(x);
   EXPECT_HOLDS(total, {}, {28});
 }
 
@@ -45,6 +45,7 @@ TEST_P(Capture, RecordsOnceForEachSignatureAndKeepsEarlierResults) {
     return 2 * x - sum(x);
   });
   std::vector<Tensor> results;
+  results.reserve(8);
   for (int i = 0; i < 8; ++i) results.push_back(twice_less_sum(floats({1, 2, 1.0 * i})));
   for (int i = 0; i < 8; ++i) EXPECT_HOLDS(results[i], {3}, {-1.0 - i, 1.0 - i, i - 3.0});
   EXPECT_EQ(calls, 1);
@@ -203,6 +204,7 @@ TEST_P(Capture, ReplaysRoutines) {
   };
   // Results that are kept have new addresses, of which there are more than a recording has graphs.
   std::vector<std::array<Tensor, 5>> results;
+  results.reserve(7);
   for (int seed = 0; seed < 7; ++seed) {
     results.push_back(routines(reshape(floats(scrambled(n * n, seed)), {n, n}),
                                reshape(floats(scrambled(n * n, seed + 3)), {n, n})));
@@ -334,7 +336,7 @@ TEST_P(Capture, RefusesToRead) {
       [](Tensor y) { (y + 1).to_vector<std::int32_t>(); },
       [](Tensor y) { y.bytes(); },
       [](Tensor y) { y.read<std::int32_t, 1>(); },
-      [](Tensor y) { y.write<std::int32_t, 1>([](auto /*elements*/) {}); },
+      [](Tensor y) { y.write<std::int32_t, 1>([](const auto& /*elements*/) {}); },
       [](Tensor y) { to_string(y); },
       [](Tensor y) { allclose(y, y); },
       [](Tensor y) { export_memory(y); },
@@ -384,6 +386,7 @@ TEST_P(Capture, ThreadsShareOneCallable) {
   constexpr int threads = 4;
   std::barrier start(threads);
   std::vector<std::jthread> pool;
+  pool.reserve(threads);
   for (int id = 0; id < threads; ++id) {
     pool.emplace_back([&, id] {
       start.arrive_and_wait();
