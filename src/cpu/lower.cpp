@@ -1,5 +1,7 @@
 #include "cpu/lower.hpp"
 
+#include <algorithm>
+#include <map>
 #include <vector>
 
 #include "backend/maps.hpp"

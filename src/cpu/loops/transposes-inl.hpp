@@ -6,6 +6,7 @@
 #define TRINE_CPU_TRANSPOSES_TOGGLE
 #endif
 
+#include <array>
 #include <cstdlib>
 #include <cstring>
 
