@@ -39,6 +39,18 @@ std::size_t fastest_axis(const Strides& access) {
   return static_cast<std::size_t>(std::ranges::min_element(access, {}, distance) - access.begin());
 }
 
+bool interleaves(const BufferView& part) {
+  constexpr std::int64_t worth_a_kernel = 4096;
+  constexpr std::int64_t long_run = 16;
+  const auto is_long_run = [&](std::size_t axis) {
+    return part.strides[axis] == 1 && part.shape[axis] >= long_run;
+  };
+  for (std::size_t axis = 0; axis < part.strides.size(); ++axis) {
+    if (is_long_run(axis)) return false;
+  }
+  return part.size() >= worth_a_kernel;
+}
+
 }  // namespace
 
 Attempt::Attempt(Forming& forming, std::uint32_t job, bool trusts_vanishing)
@@ -133,11 +145,19 @@ void Attempt::add_root(Placement placement, std::int64_t copy) {
                     .access = intern(access),
                     .offset = copy * placement.copy_stride};
   instance.output_access = instance.access;
-  if (root_ == forming_.destination.node && !forming_.destination.view->strides.empty()) {
-    const Strides& strides = forming_.destination.view->strides;
+  const BufferView* destination = forming_.survey[*root_].destination;
+  if (destination != nullptr && !destination->strides.empty()) {
+    const Strides& strides = destination->strides;
     instance.output_access =
         intern(follow(access, 0, *root_, root_->recipe.space, strides).strides);
   }
+  // Parts that interleave, as in a stack along the last axis, fill whole cache lines only together.
+  const auto is_sent = [&](std::uint32_t id) {
+    const Node* node = forming_.instances[id].node;
+    return node != nullptr && forming_.survey[*node].destination != nullptr;
+  };
+  shares_work_ |= destination != nullptr && interleaves(*destination) &&
+                  std::ranges::any_of(job_.instances, is_sent);
   insert(instance, Role::computed);
 }
 

@@ -29,22 +29,28 @@ OpSet ops_of(const Schedule& schedule) {
 
 }  // namespace
 
-Rehearsal::Rehearsal(const Task& task, const Walk& walk, Destination destination)
-    : launch(task.launch) {
+Rehearsal::Rehearsal(const Task& task, const Walk& walk) : launch(task.launch) {
   for (const Task::Block& block : task.blocks) {
-    const Node& node = *walk.visits()[block.visit].node;
-    blocks.emplace_back(nullptr, &node == destination.node
-                                     ? destination.view->storage->bytes()
-                                     : static_cast<std::size_t>(node.bytes()));
+    const Visit& visit = walk.visits()[block.visit];
+    blocks.emplace_back(nullptr, visit.destination != nullptr
+                                     ? visit.destination->storage->bytes()
+                                     : static_cast<std::size_t>(visit.node->bytes()));
   }
   for (std::size_t slot = 0; slot < launch.arrays.size(); ++slot) {
     const std::uint32_t index = task.block_of_array[slot];
     if (index == unset) continue;
     const Task::Block& block = task.blocks[index];
     const Visit& visit = walk.visits()[block.visit];
-    launch.arrays[slot].storage = &blocks[block.donor != unset ? block.donor : index];
-    launch.arrays[slot].offset +=
-        visit.node == destination.node ? destination.view->offset : visit.base;
+    const auto is_sent = [&](const Task::Block& other) {
+      return walk.visits()[other.visit].destination != nullptr;
+    };
+    std::size_t place = block.donor != unset ? block.donor : index;
+    // Destinations are parts of one block.
+    if (is_sent(block))
+      place = static_cast<std::size_t>(std::ranges::find_if(task.blocks, is_sent) -
+                                       task.blocks.begin());
+    launch.arrays[slot].storage = &blocks[place];
+    launch.arrays[slot].offset += visit.base;
   }
 }
 

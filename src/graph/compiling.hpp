@@ -11,8 +11,8 @@ namespace trine::detail {
 
 /// A task's launch over blocks that have no memory, to compile or to print.
 struct Rehearsal {
-  /// Needs the graph's lock. `destination` and the walk are those of the task's schedule.
-  Rehearsal(const Task& task, const Walk& walk, Destination destination);
+  /// Needs the graph's lock. The walk is that of the task's schedule.
+  Rehearsal(const Task& task, const Walk& walk);
 
   std::deque<Storage> blocks;
   Launch launch;

@@ -68,7 +68,7 @@ void mark_spare_blocks(const Graph& graph, Walk& walk) {
   for (Visit& visit : walk.visits()) visit.is_spare = could_be_spare(visit);
 }
 
-void choose_donors(Schedule& schedule, Survey& survey, Destination destination) {
+void choose_donors(Schedule& schedule, Survey& survey) {
   const std::span<const Entry> entries = survey.entries();
   if (std::ranges::none_of(entries, &Entry::is_spare)) return;
   std::vector<std::uint32_t> last = last_readers(survey);
@@ -82,7 +82,7 @@ void choose_donors(Schedule& schedule, Survey& survey, Destination destination) 
       const std::uint16_t slot = task.plan.steps[position].slot;
       Task::Block& output = task.blocks[task.block_of_array[slot]];
       const Node& result = *entries[output.visit].node;
-      if (&result == destination.node || stages[position] < last_sweep) continue;
+      if (entries[output.visit].destination != nullptr || stages[position] < last_sweep) continue;
       for (const std::size_t load : loads) {
         const std::uint16_t source = task.plan.steps[load].slot;
         const std::uint32_t visit = task.blocks[task.block_of_array[source]].visit;

@@ -11,6 +11,6 @@ void mark_spare_blocks(const Graph& graph, Walk& walk);
 
 /// Sets Task::Block::donor wherever a spare block dies in the task that reads it, and lies as an
 /// output does.
-void choose_donors(Schedule& schedule, Survey& survey, Destination destination);
+void choose_donors(Schedule& schedule, Survey& survey);
 
 }  // namespace trine::detail

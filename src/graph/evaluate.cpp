@@ -50,18 +50,19 @@ class Evaluation {
     graph_.announce_progress();
   }
 
-  Walk& walk(std::span<Node* const> targets, Need need) {
+  Walk& walk(std::span<Node* const> targets, Need need,
+             std::span<const BufferView> destinations = {}) {
     std::vector<Node*>& all = space_.targets;
     all.assign(targets.begin(), targets.end());
     for (Node* target : all) Graph::pin(*target);
-    while (!space_.walk.collect(all)) graph_.wait();
+    while (!space_.walk.collect(all, destinations)) graph_.wait();
     std::vector<Node*>& companions = space_.companions;
     companions.clear();
     find_companions(graph_, space_.walk, need, companions);
     if (!companions.empty()) {
       all.insert(all.end(), companions.rbegin(), companions.rend());
       for (Node* companion : companions) Graph::pin(*companion);
-      while (!space_.walk.collect(all)) graph_.wait();
+      while (!space_.walk.collect(all, destinations)) graph_.wait();
     }
     mark_spare_blocks(graph_, space_.walk);
     return space_.walk;
@@ -69,26 +70,26 @@ class Evaluation {
 
   std::size_t target_count() const { return space_.targets.size(); }
 
-  void run(Destination destination) {
-    space_.key.describe(space_.walk, destination);
+  void run() {
+    space_.key.describe(space_.walk);
     if (const std::shared_ptr<const Schedule>& known = space_.key.find()) {
-      space_.execution.bind(known, space_.walk, destination);
+      space_.execution.bind(known, space_.walk);
       space_.execution.run(graph_);
     } else {
-      run_new(destination);
+      run_new();
     }
   }
 
  private:
-  void run_new(Destination destination) {
+  void run_new() {
     Survey survey;
     survey.measure(space_.walk);
-    const auto schedule = std::make_shared<Schedule>(make_schedule(survey, destination));
+    const auto schedule = std::make_shared<Schedule>(make_schedule(survey));
     std::deque<Rehearsal> rehearsals;
     if (schedule->size() > 1 && !std::ranges::all_of(*schedule, is_on_cpu)) {
-      for (const Task& task : *schedule) rehearsals.emplace_back(task, space_.walk, destination);
+      for (const Task& task : *schedule) rehearsals.emplace_back(task, space_.walk);
     }
-    space_.execution.bind(schedule, space_.walk, destination);
+    space_.execution.bind(schedule, space_.walk);
     const std::int64_t compiles = counters.compiles;
     graph_.unlock();
     prepare_kernels(*schedule, rehearsals);
@@ -126,7 +127,8 @@ std::string summarise(const Task& task, const Walk& walk) {
 
 }  // namespace
 
-void evaluate(Graph& graph, std::span<Node* const> targets, Need need, Destination destination) {
+void evaluate(Graph& graph, std::span<Node* const> targets, Need need,
+              std::span<const BufferView> destinations) {
   if (current_recorder != nullptr) {
     for (Node* target : targets) evaluate_if_outside_capture(graph, *target);
   }
@@ -134,12 +136,12 @@ void evaluate(Graph& graph, std::span<Node* const> targets, Need need, Destinati
   bool has_companions = false;
   try {
     Evaluation evaluation(graph);
-    evaluation.walk(targets, need);
+    evaluation.walk(targets, need, destinations);
     has_companions = evaluation.target_count() > targets.size();
-    evaluation.run(destination);
+    evaluation.run();
   } catch (const MemoryError&) {
     if (!has_companions) throw;
-    evaluate(graph, targets, Need::targets_alone, destination);
+    evaluate(graph, targets, Need::targets_alone, destinations);
   }
 }
 
@@ -186,13 +188,13 @@ std::string describe_evaluation(Graph& graph, std::span<Node* const> targets) {
   const Walk& walk = evaluation.walk(targets, Need::result);
   Survey survey;
   survey.measure(walk);
-  const Schedule schedule = make_schedule(survey, {});
+  const Schedule schedule = make_schedule(survey);
   if (schedule.empty()) return "nothing to run: already evaluated\n";
   std::vector<std::string> summaries;
   std::deque<Rehearsal> rehearsals;
   for (const Task& task : schedule) {
     summaries.push_back(summarise(task, walk));
-    rehearsals.emplace_back(task, walk, Destination());
+    rehearsals.emplace_back(task, walk);
   }
   graph.unlock();
   std::string text;

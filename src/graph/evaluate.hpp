@@ -12,12 +12,14 @@
 
 namespace trine::detail {
 
-/// Stores the targets; the one that `destination` names is written there instead.
+/// Stores the targets, or writes them to their destinations, which are parts of one block; see
+/// Visit.
 void evaluate(Graph& graph, std::span<Node* const> targets, Need need,
-              Destination destination = {});
-inline void evaluate(Graph& graph, Node& target, Need need, Destination destination = {}) {
+              std::span<const BufferView> destinations = {});
+inline void evaluate(Graph& graph, Node& target, Need need,
+                     std::span<const BufferView> destinations = {}) {
   Node* const node = &target;
-  if (target.is_pending()) evaluate(graph, {&node, 1}, need, destination);
+  if (target.is_pending()) evaluate(graph, {&node, 1}, need, destinations);
 }
 
 /// Inside a capture: stores a pending node that the capture did not record, without recording that.

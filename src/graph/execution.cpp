@@ -24,8 +24,7 @@ void copy_constants(const Task& task, const Walk& walk, Launch& launch) {
 
 }  // namespace
 
-void Execution::bind(const std::shared_ptr<const Schedule>& schedule, const Walk& walk,
-                     Destination destination) {
+void Execution::bind(const std::shared_ptr<const Schedule>& schedule, const Walk& walk) {
   if (schedule != schedule_) {
     schedule_ = nullptr;
     if (bound_.size() < schedule->size()) bound_.resize(schedule->size());
@@ -35,7 +34,7 @@ void Execution::bind(const std::shared_ptr<const Schedule>& schedule, const Walk
     }
     schedule_ = schedule;
   }
-  destination_ = destination;
+
   next_ = 0;
   end_ = schedule->size();
   for (std::size_t index = 0; index < end_; ++index) {
@@ -43,7 +42,9 @@ void Execution::bind(const std::shared_ptr<const Schedule>& schedule, const Walk
     Bound& bound = bound_[index];
     copy_constants(task, walk, bound.launch);
     for (std::size_t block = 0; block < task.blocks.size(); ++block) {
-      Node& node = *walk.visits()[task.blocks[block].visit].node;
+      const Visit& visit = walk.visits()[task.blocks[block].visit];
+      Node& node = *visit.node;
+      bound.blocks[block].destination = visit.destination;
       bound.blocks[block].node = &node;
       Graph::pin(node);
       if (task.blocks[block].is_output()) node.is_running = true;
@@ -51,9 +52,8 @@ void Execution::bind(const std::shared_ptr<const Schedule>& schedule, const Walk
     for (std::size_t slot = 0; slot < task.block_of_array.size(); ++slot) {
       if (task.block_of_array[slot] == unset) continue;
       const Visit& visit = walk.visits()[task.blocks[task.block_of_array[slot]].visit];
-      const std::int64_t base =
-          visit.node == destination.node ? destination.view->offset : visit.base;
-      bound.launch.arrays[slot].offset = task.launch.arrays[slot].offset + base;
+
+      bound.launch.arrays[slot].offset = task.launch.arrays[slot].offset + visit.base;
     }
   }
   for (const Visit& visit : walk.visits()) visit.node->has_run = true;
@@ -70,7 +70,7 @@ void Execution::abandon(Graph& graph) noexcept {
   while (next_ < end_) release_next(graph);
 }
 
-void Execution::launch(Graph& graph, const Task& task, Bound& bound) const {
+void Execution::launch(Graph& graph, const Task& task, Bound& bound) {
   std::vector<Block>& blocks = bound.blocks;
   for (std::size_t index = 0; index < blocks.size(); ++index) {
     const Task::Block& planned = task.blocks[index];
@@ -82,8 +82,8 @@ void Execution::launch(Graph& graph, const Task& task, Bound& bound) const {
   for (std::size_t index = 0; index < blocks.size(); ++index) {
     Block& block = blocks[index];
     if (!task.blocks[index].is_output()) continue;
-    if (block.node == destination_.node) {
-      block.storage = destination_.view->storage.get();
+    if (block.destination != nullptr) {
+      block.storage = block.destination->storage.get();
       continue;
     }
     if (block.result == nullptr) {

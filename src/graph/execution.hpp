@@ -16,8 +16,7 @@ class Execution {
  public:
   /// Takes the walk's numbers and nodes, and claims the outputs. The lock may be released after
   /// this.
-  void bind(const std::shared_ptr<const Schedule>& schedule, const Walk& walk,
-            Destination destination);
+  void bind(const std::shared_ptr<const Schedule>& schedule, const Walk& walk);
   /// Each task lets go of its inputs as it ends, so temporaries are freed early.
   void run(Graph& graph);
   /// Lets go of the nodes of the tasks that have not run.
@@ -27,6 +26,7 @@ class Execution {
   struct Block {
     Node* node = nullptr;
     Storage* storage = nullptr;
+    const BufferView* destination = nullptr;
     std::shared_ptr<Storage> result{};
   };
   struct Bound {
@@ -34,14 +34,13 @@ class Execution {
     std::vector<Block> blocks;
   };
 
-  void launch(Graph& graph, const Task& task, Bound& bound) const;
+  static void launch(Graph& graph, const Task& task, Bound& bound);
   void release_next(Graph& graph) noexcept;
 
   std::shared_ptr<const Schedule> schedule_;
   std::vector<Bound> bound_;  ///< At least one for each task.
   std::size_t next_ = 0;
   std::size_t end_ = 0;
-  Destination destination_;
 };
 
 }  // namespace trine::detail

@@ -76,7 +76,7 @@ struct Job {
 /// The jobs of one survey, and what they are made of.
 struct Forming {
   Survey& survey;
-  Destination destination;
+
   std::vector<Job> jobs{};
   std::vector<Instance> instances{};
   std::vector<std::uint32_t> operands{};  ///< Instances; unset for a constant.

@@ -172,7 +172,7 @@ void Primitive::map_into(Op op, const BufferView& destination) {
   Tensor handle;
   Graph graph;
   Node& node = enter(graph, backend, handle, destination.size(), false);
-  evaluate(graph, node, Need::operand, {&node, &destination});
+  evaluate(graph, node, Need::operand, {&destination, 1});
 }
 
 [[gnu::flatten]] Tensor map_alike(std::string_view function, Op op, const Tensor& model,
@@ -187,6 +187,21 @@ void Primitive::map_into(Op op, const BufferView& destination) {
     }
   }
   return primitive.map(op);
+}
+
+void copy_into(std::span<Tensor> sources, std::span<const BufferView> parts) {
+  std::vector<Tensor> copies(sources.size());
+  std::vector<Node*> nodes;
+  for (std::size_t index = 0; index < sources.size(); ++index) {
+    const BufferView& part = parts[index];
+    Primitive copy(sources[index].device(), part.shape, part.dtype);
+    Backend& backend = backend_of(copy.device_);
+    copy.add(sources[index]);
+    Graph graph;
+    nodes.push_back(&copy.enter(graph, backend, copies[index], part.size(), false));
+  }
+  Graph graph;
+  evaluate(graph, nodes, Need::operand, parts);
 }
 
 Tensor view(Tensor x, Layout layout, Coverage coverage) {
@@ -241,7 +256,7 @@ bool try_lone_map_into(const Tensor& x, void* destination) {
   Storage block(destination, static_cast<std::size_t>(node.bytes()));
   BufferView target;
   target.storage = {std::shared_ptr<void>(), &block};  // Owns nothing, so allocates nothing.
-  evaluate(graph, node, Need::targets_alone, {&node, &target});
+  evaluate(graph, node, Need::targets_alone, {&target, 1});
   return true;
 }
 

@@ -54,6 +54,8 @@ class Primitive {
   void map_into(Op op, const BufferView& destination);
 
  private:
+  friend void copy_into(std::span<Tensor> sources, std::span<const BufferView> parts);
+
   Edge& add_edge(DType dtype, const Strides& strides, std::int64_t offset);
   Tensor record(const Shape& shape);
   Node& enter(Graph& graph, Backend& backend, Tensor& handle, std::int64_t size, bool listed);
@@ -70,6 +72,10 @@ class Primitive {
 /// device, as its result is. It is Primitive's work for the usual case, in one piece of code.
 Tensor map_alike(std::string_view function, Op op, const Tensor& model,
                  std::initializer_list<Operand*> operands);
+
+/// Evaluates tensors together, converted, into parts of one block that none of them read. None may
+/// be empty, and each is emptied.
+void copy_into(std::span<Tensor> sources, std::span<const BufferView> parts);
 
 /// Whether a view shows all of its base, only permuted, reshaped or broadcast.
 enum class Coverage : std::uint8_t { whole, shifted };

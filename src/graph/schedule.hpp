@@ -11,8 +11,6 @@
 
 namespace trine::detail {
 
-struct Node;
-
 inline constexpr std::uint32_t unset = ~std::uint32_t{0};
 
 /// Why a node is stored, instead of being computed wherever it is used.
@@ -62,11 +60,5 @@ struct Task {
 
 /// In an order that can be run.
 using Schedule = std::vector<Task>;
-
-/// Sends one target into existing memory, with strides over its space or none if it is packed.
-struct Destination {
-  const Node* node = nullptr;
-  const BufferView* view = nullptr;
-};
 
 }  // namespace trine::detail

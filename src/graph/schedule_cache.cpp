@@ -56,10 +56,10 @@ class KeyWriter {
     return 8 + (recipe.input_count + 2U) * (recipe.space.size() + 2);
   }
 
-  void add(const Visit& visit, Destination destination) {
+  void add(const Visit& visit) {
     const Node& node = *visit.node;
     const Recipe& recipe = node.recipe;
-    const bool is_sent = &node == destination.node;
+    const bool is_sent = visit.destination != nullptr;
     const unsigned flags =
         pack_bits(node.is_pending(), node.is_held(), visit.has_outside_edges(), node.has_run,
                   visit.is_target, visit.is_spare, is_sent, recipe.function != 0);
@@ -79,8 +79,8 @@ class KeyWriter {
       put(recipe.gather_stride);
     }
     if (is_sent) {
-      put(destination.view->strides.size());
-      put_all(destination.view->strides);
+      put(visit.destination->strides.size());
+      put_all(visit.destination->strides);
     }
     for (const Edge& edge : recipe.inputs()) add(edge);
   }
@@ -113,13 +113,13 @@ class KeyWriter {
 
 }  // namespace
 
-void ScheduleKey::describe(const Walk& walk, Destination destination) {
+void ScheduleKey::describe(const Walk& walk) {
   size_ = 0;
   for (const Visit& visit : walk.visits()) {
     const std::size_t room = size_ + KeyWriter::most_words(visit.node->recipe);
     if (room > words_.size()) words_.resize(2 * room);
     KeyWriter writer(walk, words_.data() + size_);
-    writer.add(visit, destination);
+    writer.add(visit);
     size_ = static_cast<std::size_t>(writer.next() - words_.data());
   }
   std::uint64_t hash = 0;

@@ -14,7 +14,7 @@ namespace trine::detail {
 /// each node. Numbers, memory and the place where a block's views begin are left out.
 class ScheduleKey {
  public:
-  void describe(const Walk& walk, Destination destination);
+  void describe(const Walk& walk);
 
   // These need the graph's lock.
 

@@ -48,8 +48,8 @@ void remove_axis(Job& job, std::size_t axis) {
 
 class Scheduler {
  public:
-  Scheduler(Survey& survey, Destination destination, bool trusts_vanishing)
-      : forming_{survey, destination}, trusts_vanishing_(trusts_vanishing) {}
+  Scheduler(Survey& survey, bool trusts_vanishing)
+      : forming_{survey}, trusts_vanishing_(trusts_vanishing) {}
 
   // Returns false if a job has too many buffers, as some nodes did not vanish after all.
   bool form(Schedule& schedule) {
@@ -77,7 +77,7 @@ class Scheduler {
 
  private:
   bool may_copy(const Node& root) const {
-    return is_shareable(root) && &root != forming_.destination.node;
+    return is_shareable(root) && forming_.survey[root].destination == nullptr;
   }
 
   bool try_joining(Node& root, std::size_t job, Placement placement) {
@@ -188,13 +188,13 @@ class Scheduler {
 
 }  // namespace
 
-Schedule make_schedule(Survey& survey, Destination destination) {
+Schedule make_schedule(Survey& survey) {
   survey.choose_cuts();
   Schedule schedule;
-  if (!Scheduler(survey, destination, true).form(schedule)) {
-    Scheduler(survey, destination, false).form(schedule);
+  if (!Scheduler(survey, true).form(schedule)) {
+    Scheduler(survey, false).form(schedule);
   }
-  choose_donors(schedule, survey, destination);
+  choose_donors(schedule, survey);
   return schedule;
 }
 

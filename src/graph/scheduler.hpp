@@ -9,6 +9,6 @@ namespace trine::detail {
 /// Takes the cut nodes in record order. Each joins a recent kernel that has work in common with it,
 /// or else starts one, and the uncut nodes behind it are computed there too. The tasks lack their
 /// kernels. Throws ValueError if one op is more than the device can take.
-Schedule make_schedule(Survey& survey, Destination destination);
+Schedule make_schedule(Survey& survey);
 
 }  // namespace trine::detail

@@ -84,7 +84,8 @@ class TaskWriter {
     array.strides = rows_first(forming_.accesses[access], job_.reduced);
     std::uint32_t block = unset;
     if (instance.node != nullptr) {
-      array.offset -= forming_.survey[*instance.node].base;
+      const Entry& entry = forming_.survey[*instance.node];
+      if (entry.destination == nullptr) array.offset -= entry.base;
       std::vector<Task::Block>& blocks = task_.blocks;
       block = static_cast<std::uint32_t>(
           std::ranges::find(blocks, instance.node->mark, &Task::Block::visit) - blocks.begin());

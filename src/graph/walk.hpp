@@ -12,7 +12,10 @@ namespace trine::detail {
 /// A pending node that the targets need, or a stored one that those read.
 struct Visit {
   Node* node = nullptr;
-  std::int64_t base = 0;   ///< The offset of the first edge to it.
+  /// For a target that is sent into existing memory and not stored: that memory, with strides over
+  /// the node's space, or none if it is packed.
+  const BufferView* destination = nullptr;
+  std::int64_t base = 0;   ///< The offset of the first edge to it, or of its destination.
   std::uint32_t uses = 0;  ///< Edges from visited nodes.
   bool is_target = false;
   bool is_spare =
@@ -25,11 +28,16 @@ struct Visit {
 /// position among them while the graph's lock is held without a break.
 class Walk {
  public:
-  /// Returns false if another thread is storing some of what the pending targets need.
-  bool collect(std::span<Node* const> targets) {
+  /// Returns false if another thread is storing some of what the pending targets need. The first
+  /// targets may have destinations, and are then pending and distinct.
+  bool collect(std::span<Node* const> targets, std::span<const BufferView> destinations) {
     visits_.clear();
     for (Node* target : targets) {
       if (target->is_pending()) visit(*target, 0).is_target = true;
+    }
+    for (std::size_t index = 0; index < destinations.size(); ++index) {
+      visits_[index].destination = &destinations[index];
+      visits_[index].base = destinations[index].offset;
     }
     // NOLINTNEXTLINE(modernize-loop-convert): the list grows as it is walked.
     for (std::size_t next = 0; next < visits_.size(); ++next) {

@@ -16,7 +16,8 @@ using namespace detail;
 
 namespace {
 
-// Each tensor is evaluated straight into its part of the result.
+// Each tensor is evaluated straight into its part of the result, in shared kernels where they have
+// work in common.
 Tensor join(std::string_view function, std::vector<Tensor> tensors, std::int64_t given_axis) {
   const DType dtype = common_dtype(function, tensors);
   const Shape first = tensors[0].shape();
@@ -36,10 +37,22 @@ Tensor join(std::string_view function, std::vector<Tensor> tensors, std::int64_t
     checked_size(function, shape);
   }
   Tensor result = empty(shape, {dtype, tensors[0].device()});
-  std::int64_t end = 0;
-  for (Tensor& tensor : tensors) {
-    const std::int64_t start = std::exchange(end, end + tensor.shape()[axis]);
-    assign(result, along(axis, slice(start, end)), std::move(tensor));
+  if (result.size() == 0) return result;
+  std::erase_if(tensors, [](const Tensor& tensor) { return tensor.size() == 0; });
+  BufferView part = stored_view(result);
+  std::vector<BufferView> parts;
+  // In batches, so that a long list is scheduled once and not held on to all at once.
+  constexpr std::size_t batch = 64;
+  for (std::size_t done = 0; done < tensors.size(); done += batch) {
+    const std::span<Tensor> sources =
+        std::span(tensors).subspan(done, std::min(batch, tensors.size() - done));
+    parts.clear();
+    for (const Tensor& source : sources) {
+      part.shape = source.shape();
+      parts.push_back(part);
+      part.offset += part.shape[axis] * part.strides[axis];
+    }
+    copy_into(sources, parts);
   }
   return result;
 }

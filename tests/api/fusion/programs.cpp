@@ -293,6 +293,26 @@ TEST_P(Programs, VectorsOfThreeAreNormalisedAndShadedInOneKernel) {
   });
 }
 
+TEST_P(Programs, AStackOfComponentsIsOneKernel) {
+  constexpr int n = 5000;
+  const Tensor t = counting(n);
+  Tensor points;
+  const Stats cost = cost_of([&] {
+    const Tensor radius = sqrt(t);
+    points = stack({radius * 2, -radius, full(n, 7, {.dtype = int8})}, -1);
+  });
+  EXPECT_EQ(cost.launches, 1);
+  EXPECT_EQ(cost.bytes_allocated, 3 * 4 * n);
+  EXPECT_HOLDS(
+      points, {n, 3},
+      tabulate(3 * n,
+               [](std::int64_t i) {
+                 const double radius = std::sqrt(std::floor(static_cast<double>(i) / 3));
+                 return std::array{2 * radius, -radius, 7.0}.at(static_cast<std::size_t>(i % 3));
+               }),
+      1e-6);
+}
+
 TEST_P(Programs, ColumnStatisticsShareOnePass) {
   const Tensor table = counting({3000, 5});
   const Tensor centre = mean(table, 0);
