@@ -81,7 +81,7 @@ bool is_companion(const Kinship& kinship, Need need, std::int64_t largest,
 }  // namespace
 
 void find_companions(const Graph& graph, const Walk& walk, Need need, std::vector<Node*>& found) {
-  if (need == Need::targets_alone || std::ranges::none_of(walk.visits(), is_shared)) return;
+  if (need < Need::operand || std::ranges::none_of(walk.visits(), is_shared)) return;
   std::int64_t largest = 0;
   for (const Visit& visit : walk.visits()) {
     if (visit.is_target || !visit.node->is_pending()) largest = std::max(largest, visit.node->size);

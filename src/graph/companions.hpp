@@ -12,6 +12,8 @@ namespace trine::detail {
 /// Why nodes are evaluated, which decides what is taken along.
 enum class Need : std::uint8_t {
   targets_alone,
+  /// The same, after memory ran out: nothing is stored that the targets can do without.
+  frugal,
   /// A routine or a shifted view reads them, often in the middle of an expression. This takes along
   /// small results, and the next state of the same loop.
   operand,

@@ -32,9 +32,8 @@ std::vector<std::uint32_t> last_readers(Survey& survey) {
   const std::span<Node* const> nodes = survey.pending();
   for (std::size_t position = nodes.size(); position-- > 0;) {
     const Entry& entry = survey[*nodes[position]];
-    const std::uint32_t pending_until = entry.is_output()             ? entry.job
-                                        : entry.outlives_evaluation() ? unset
-                                                                      : last[entry.node->mark];
+    std::uint32_t pending_until = entry.outlives_evaluation() ? unset : last[entry.node->mark];
+    if (entry.is_output() && entry.destination == nullptr) pending_until = entry.job;
     for (const Edge& edge : entry.node->recipe.inputs()) {
       if (edge.node != nullptr)
         last[edge.node->mark] = std::max(last[edge.node->mark], pending_until);

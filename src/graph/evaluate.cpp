@@ -64,11 +64,11 @@ class Evaluation {
       for (Node* companion : companions) Graph::pin(*companion);
       while (!space_.walk.collect(all, destinations)) graph_.wait();
     }
+    if (need == Need::frugal && !space_.walk.visits().empty())
+      space_.walk.visits()[0].is_frugal = true;
     mark_spare_blocks(graph_, space_.walk);
     return space_.walk;
   }
-
-  std::size_t target_count() const { return space_.targets.size(); }
 
   void run() {
     space_.key.describe(space_.walk);
@@ -133,15 +133,15 @@ void evaluate(Graph& graph, std::span<Node* const> targets, Need need,
     for (Node* target : targets) evaluate_if_outside_capture(graph, *target);
   }
   if (std::ranges::none_of(targets, &Node::is_pending)) return;
-  bool has_companions = false;
+
   try {
     Evaluation evaluation(graph);
     evaluation.walk(targets, need, destinations);
-    has_companions = evaluation.target_count() > targets.size();
+
     evaluation.run();
   } catch (const MemoryError&) {
-    if (!has_companions) throw;
-    evaluate(graph, targets, Need::targets_alone, destinations);
+    if (need == Need::frugal) throw;
+    evaluate(graph, targets, Need::frugal, destinations);
   }
 }
 

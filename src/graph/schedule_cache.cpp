@@ -62,7 +62,7 @@ class KeyWriter {
     const bool is_sent = visit.destination != nullptr;
     const unsigned flags =
         pack_bits(node.is_pending(), node.is_held(), visit.has_outside_edges(), node.has_run,
-                  visit.is_target, visit.is_spare, is_sent, recipe.function != 0);
+                  visit.is_target, visit.is_frugal, is_sent, recipe.function != 0);
     if (!node.is_pending()) {
       put(pack_bytes(recipe.dtype, pack_bits(node.is_orphan, visit.is_spare)));
       put(node.size);

@@ -100,12 +100,12 @@ void Survey::measure(Entry& entry) {
 // as it takes. A named temporary that reads what the target also reads frees nothing.
 void Survey::find_keepers_of_orphans() {
   constexpr std::uint32_t none = unset - 1;
-  // For each node, the held one nearest to the targets that all its ways to them pass through.
+  // For each node, the first held one on each of its ways to the targets, if they agree.
   std::vector<std::uint32_t> keepers(entries_.size(), unset);
   for (std::size_t position = pending_.size(); position-- > 0;) {
     const Node& node = *pending_[position];
     std::uint32_t keeper = (*this)[node].is_target ? none : keepers[node.mark];
-    if (keeper == none && node.is_held() && !(*this)[node].is_target) keeper = node.mark;
+    if (node.is_held() && !(*this)[node].is_target) keeper = node.mark;
     for (const Edge& edge : node.recipe.inputs()) {
       if (edge.node == nullptr) continue;
       std::uint32_t& known = keepers[edge.node->mark];
@@ -122,11 +122,12 @@ void Survey::find_keepers_of_orphans() {
 
 void Survey::choose_cuts() {
   find_keepers_of_orphans();
+  const bool is_frugal = std::ranges::any_of(entries_, &Entry::is_frugal);
   for (std::size_t position = pending_.size(); position-- > 0;) {
     const Recipe& recipe = pending_[position]->recipe;
     Entry& entry = (*this)[*pending_[position]];
     if (entry.cut == Cut::none && entry.sweeps()) entry.cut = Cut::reduction;
-    if (entry.cut == Cut::none && is_worth_keeping(entry)) entry.cut = Cut::reused;
+    if (entry.cut == Cut::none && !is_frugal && is_worth_keeping(entry)) entry.cut = Cut::reused;
     if (entry.cut != Cut::none) entry.first_needed = entry.stage;
     const std::uint32_t hidden_by =
         entry.cut == Cut::reused ? 1 : entry.hidden_by + (entry.hidden_by > 0 ? 1 : 0);

@@ -18,6 +18,7 @@ struct Visit {
   std::int64_t base = 0;   ///< The offset of the first edge to it, or of its destination.
   std::uint32_t uses = 0;  ///< Edges from visited nodes.
   bool is_target = false;
+  bool is_frugal = false;  ///< Set on a target if memory is short, so nothing is kept for later.
   bool is_spare =
       false;  ///< Its memory may be overwritten once it has been read; see donation.hpp.
 

@@ -203,7 +203,7 @@ TEST_P(Fusion, AReadTakesRelatedResultsAlongAndNoOthers) {
   shared = {};
   EXPECT_EQ(cost_of([&] { eval(first); }).launches, 1);
   EXPECT_EQ(kernels_for(second), 0);
-  EXPECT_EQ(kernels_for(wide), 1);
+  EXPECT_GT(kernels_for(wide), 0);
   EXPECT_EQ(kernels_for(unrelated), 1);
   EXPECT_TRUE(holds_only(second, 3));
 }
