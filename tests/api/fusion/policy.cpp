@@ -210,7 +210,8 @@ TEST_P(Fusion, AReadTakesRelatedResultsAlongAndNoOthers) {
 
 TEST_P(Fusion, AResultWithNoRoomIsNotTakenAlong) {
   constexpr int n = 1 << 18;
-  Tensor shared = counting(n) * 0 + 2;
+  const Tensor input = counting(n);
+  Tensor shared = input * 0 + 2;
   const Tensor total = sum(shared);
   const Tensor large = shared * 3;
   const Tensor unrelated = counting(4);

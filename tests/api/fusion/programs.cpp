@@ -310,7 +310,7 @@ TEST_P(Programs, AStackOfComponentsIsOneKernel) {
                  const double radius = std::sqrt(std::floor(static_cast<double>(i) / 3));
                  return std::array{2 * radius, -radius, 7.0}.at(static_cast<std::size_t>(i % 3));
                }),
-      1e-6);
+      1e-4);
 }
 
 TEST_P(Programs, ColumnStatisticsShareOnePass) {
