@@ -72,7 +72,7 @@ void write_one_value(const Update& update, Tensor& x, AdvancedIndex list, Operan
   Operand mask(std::move(list).mask_over_view());
   Operand rest(std::move(old));
   write_view(update.function, x, view,
-             select(update.function, std::move(frame), x.dtype(), mask, value, rest));
+             select(update.function, frame, x.dtype(), mask, value, rest));
 }
 
 void write_advanced(const Update& update, Tensor& x, AdvancedIndex list, Operand value) {

@@ -22,7 +22,7 @@ int side_of_range(const Operand& operand, DType dtype) {
 }
 
 // The unsigned operand's dtype is the widest there is, so a negative number is told apart first.
-Tensor compare_signs(Op op, Frame frame, Operand& a, Operand& b, bool first_is_signed) {
+Tensor compare_signs(Op op, const Frame& frame, Operand& a, Operand& b, bool first_is_signed) {
   const std::string_view function = info(op).name;
   const DType dtype = TensorAccess::tensor(first_is_signed ? b : a)->dtype();
   Operand with_sign = first_is_signed ? a : b;
@@ -30,7 +30,7 @@ Tensor compare_signs(Op op, Frame frame, Operand& a, Operand& b, bool first_is_s
   Operand is_negative = map(function, Op::less, {&with_sign, &zero});
   Operand if_negative(outcome(op, first_is_signed));
   Operand otherwise = map_as(function, op, frame, dtype, {&a, &b});
-  return select(function, std::move(frame), bool_, is_negative, if_negative, otherwise);
+  return select(function, frame, bool_, is_negative, if_negative, otherwise);
 }
 
 }  // namespace
@@ -47,13 +47,13 @@ Tensor compare(Op op, Operand& a, Operand& b) {
         first_is_signed ? is_unsigned_integer(y->dtype())
                         : is_unsigned_integer(x->dtype()) && is_signed_integer(y->dtype());
     if (signs_differ && itemsize(dtype) <= itemsize((first_is_signed ? y : x)->dtype())) {
-      return compare_signs(op, std::move(frame), a, b, first_is_signed);
+      return compare_signs(op, frame, a, b, first_is_signed);
     }
   } else if (is_integer(dtype)) {
     const int order = side_of_range(a, dtype) - side_of_range(b, dtype);
-    if (order != 0) return fill(function, std::move(frame), bool_, outcome(op, order < 0));
+    if (order != 0) return fill(function, frame, bool_, outcome(op, order < 0));
   }
-  return map_as(function, op, std::move(frame), dtype, {&a, &b});
+  return map_as(function, op, frame, dtype, {&a, &b});
 }
 
 }  // namespace trine::detail

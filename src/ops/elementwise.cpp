@@ -34,8 +34,7 @@ Tensor map_with_parameter(Op op, Tensor x, double parameter) {
   Operand constant(parameter);
   Frame frame = frame_of(function, {&operand});
   const DType dtype = operand_dtype(function, op, frame.device, {&operand});
-  return convert(map_as(function, op, std::move(frame), wide_dtype(dtype), {&operand, &constant}),
-                 dtype);
+  return convert(map_as(function, op, frame, wide_dtype(dtype), {&operand, &constant}), dtype);
 }
 
 void refuse_negative_exponent(bool is_negative) {
@@ -111,7 +110,7 @@ Tensor pow(Operand a, Operand b) {
     if (auto result = simple_power(*base, TensorAccess::scalar(b), dtype))
       return *std::move(result);
   }
-  return map_as("pow", Op::pow, std::move(frame), dtype, {&a, &b});
+  return map_as("pow", Op::pow, frame, dtype, {&a, &b});
 }
 
 Tensor fma(Operand a, Operand b, Operand c) { return map(Op::fma, {&a, &b, &c}); }

@@ -174,7 +174,7 @@ Tensor read_at(std::string_view function, Tensor x, Lookup lookup) {
   for (const std::int64_t source : lookup.sources) {
     walk.push_back(source == Lookup::no_axis ? 0 : view.strides[static_cast<std::size_t>(source)]);
   }
-  return gather_line(std::move(x), view.offset, std::move(lookup.shape), walk,
+  return gather_line(std::move(x), view.offset, lookup.shape, walk,
                      single_line(function, view, std::move(lookup.subscripts)));
 }
 

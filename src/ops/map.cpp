@@ -94,7 +94,8 @@ void add_operand(std::string_view function, Primitive& primitive, Operand& opera
   }
 }
 
-Tensor map_as(std::string_view function, Op op, Frame frame, DType dtype, Operands operands) {
+Tensor map_as(std::string_view function, Op op, const Frame& frame, DType dtype,
+              Operands operands) {
   Primitive primitive(frame.device, frame.shape, result_dtype(op, dtype));
   for (Operand* operand : operands) add_operand(function, primitive, *operand, dtype);
   return primitive.map(op);
@@ -106,11 +107,11 @@ Tensor map(std::string_view function, Op op, Operands operands) {
   }
   Frame frame = frame_of(function, operands);
   const DType dtype = operand_dtype(function, op, frame.device, operands);
-  return map_as(function, op, std::move(frame), dtype, operands);
+  return map_as(function, op, frame, dtype, operands);
 }
 
-Tensor select(std::string_view function, Frame frame, DType dtype, Operand& condition, Operand& a,
-              Operand& b) {
+Tensor select(std::string_view function, const Frame& frame, DType dtype, Operand& condition,
+              Operand& a, Operand& b) {
   Primitive primitive(frame.device, frame.shape, dtype);
   add_operand(function, primitive, condition, bool_);
   add_operand(function, primitive, a, dtype);
@@ -118,8 +119,8 @@ Tensor select(std::string_view function, Frame frame, DType dtype, Operand& cond
   return primitive.map(Op::where);
 }
 
-Tensor fill(std::string_view function, Frame frame, DType dtype, Operand value) {
-  return map_as(function, Op::cast, std::move(frame), dtype, {&value});
+Tensor fill(std::string_view function, const Frame& frame, DType dtype, Operand value) {
+  return map_as(function, Op::cast, frame, dtype, {&value});
 }
 
 Tensor as_tensor(std::string_view function, Device device, DType dtype, Operand value) {
@@ -129,7 +130,7 @@ Tensor as_tensor(std::string_view function, Device device, DType dtype, Operand 
   return convert(std::move(*tensor), dtype);
 }
 
-Tensor iota(std::string_view function, Frame frame, const Strides& strides) {
+Tensor iota(std::string_view function, const Frame& frame, const Strides& strides) {
   const DType dtype = position_dtype(function, frame.device, footprint(frame.shape, strides, 0));
   return Primitive(frame.device, frame.shape, dtype).add_iota(dtype, strides).map(Op::cast);
 }

@@ -38,23 +38,23 @@ Tensor convert(Tensor x, DType dtype);
 void add_operand(std::string_view function, Primitive& primitive, Operand& operand, DType dtype);
 
 /// The op on the operands, all converted to `dtype`.
-Tensor map_as(std::string_view function, Op op, Frame frame, DType dtype, Operands operands);
+Tensor map_as(std::string_view function, Op op, const Frame& frame, DType dtype, Operands operands);
 /// The op by the rules of its row in the op table.
 Tensor map(std::string_view function, Op op, Operands operands);
 inline Tensor map(Op op, Operands operands) { return map(info(op).name, op, operands); }
 
 /// `where` into a given dtype.
-Tensor select(std::string_view function, Frame frame, DType dtype, Operand& condition, Operand& a,
-              Operand& b);
+Tensor select(std::string_view function, const Frame& frame, DType dtype, Operand& condition,
+              Operand& a, Operand& b);
 
 /// The operand, converted and broadcast, as a tensor of its own.
-Tensor fill(std::string_view function, Frame frame, DType dtype, Operand value);
+Tensor fill(std::string_view function, const Frame& frame, DType dtype, Operand value);
 
 /// The operand as a tensor of the dtype, a number becoming a 0-d one on the device.
 Tensor as_tensor(std::string_view function, Device device, DType dtype, Operand value);
 
 /// dot(index, strides) at each index, in their position_dtype.
-Tensor iota(std::string_view function, Frame frame, const Strides& strides);
+Tensor iota(std::string_view function, const Frame& frame, const Strides& strides);
 
 /// `result` in the dtype of the tensor that a compound assignment stores it in. Throws TypeError
 /// if that is of a lower kind.

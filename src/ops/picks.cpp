@@ -35,15 +35,16 @@ Line merge_lines(std::string_view function, std::vector<Line> lines) {
   return {std::move(positions), extent, stride, reach.first * stride};
 }
 
-Tensor gather_line(Tensor x, std::int64_t offset, Shape shape, const Strides& walk, Line line) {
+Tensor gather_line(Tensor x, std::int64_t offset, const Shape& shape, const Strides& walk,
+                   Line line) {
   x = view(std::move(x), {line.extent, line.stride, offset + line.offset}, Coverage::shifted);
-  return Primitive(x.device(), std::move(shape), x.dtype())
+  return Primitive(x.device(), shape, x.dtype())
       .add(x, walk)
       .add(line.positions)
       .gather(line.extent, line.stride);
 }
 
-Tensor gather(std::string_view function, Tensor x, Shape shape, const Strides& walk,
+Tensor gather(std::string_view function, Tensor x, const Shape& shape, const Strides& walk,
               std::vector<Pick> picks) {
   if (checked_size(function, shape) == 0) return empty_tensor(shape, x.dtype(), x.device());
   const Layout source = TensorAccess::layout(x);
@@ -53,7 +54,7 @@ Tensor gather(std::string_view function, Tensor x, Shape shape, const Strides& w
     lines.push_back(
         {std::move(pick.positions), source.shape[pick.axis], source.strides[pick.axis]});
   }
-  return gather_line(std::move(x), source.offset, std::move(shape), walk,
+  return gather_line(std::move(x), source.offset, shape, walk,
                      merge_lines(function, std::move(lines)));
 }
 

@@ -20,7 +20,7 @@ struct Pick {
 /// x's stride for each axis of the result that runs along an axis of x that is not picked, and 0
 /// for the others. A single pick's positions may be negative, and are checked as the kernel runs.
 /// Those of several picks must be from 0 to their axis's last.
-Tensor gather(std::string_view function, Tensor x, Shape shape, const Strides& walk,
+Tensor gather(std::string_view function, Tensor x, const Shape& shape, const Strides& walk,
               std::vector<Pick> picks);
 
 /// Positions among `extent` places that lie `stride` apart, the first of them `offset` from the
@@ -37,6 +37,7 @@ struct Line {
 Line merge_lines(std::string_view function, std::vector<Line> lines);
 
 /// `gather` along a line through the elements of x that start at `offset` in its memory.
-Tensor gather_line(Tensor x, std::int64_t offset, Shape shape, const Strides& walk, Line line);
+Tensor gather_line(Tensor x, std::int64_t offset, const Shape& shape, const Strides& walk,
+                   Line line);
 
 }  // namespace trine::detail

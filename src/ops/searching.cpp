@@ -143,7 +143,7 @@ Tensor searchsorted(Tensor sorted, Operand values, const SearchOptions& options)
   const DType dtype = native_dtype(frame.device, int64);
   if (sorted.size() == 0 || element_count(frame.shape) == 0 || is_out_of_range(values, sorted)) {
     const bool is_above = TensorAccess::scalar(values).real() > 0;
-    return fill(function, std::move(frame), dtype, is_above ? sorted.size() : 0);
+    return fill(function, frame, dtype, is_above ? sorted.size() : 0);
   }
   const bool or_equal = options.side == Side::right;
   const Search search(function, std::move(sorted), std::move(values));

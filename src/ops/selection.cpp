@@ -35,7 +35,7 @@ bool is_idle(const Operand& bound, const Tensor& x, bool is_lower) {
 Tensor where(Operand condition, Operand a, Operand b) {
   Frame frame = frame_of("where", {&condition, &a, &b});
   const DType dtype = operand_dtype("where", Op::where, frame.device, {&a, &b});
-  return select("where", std::move(frame), dtype, condition, a, b);
+  return select("where", frame, dtype, condition, a, b);
 }
 
 Tensor clip(Tensor x, std::optional<Operand> min, std::optional<Operand> max) {
@@ -60,7 +60,7 @@ Tensor masked_fill(Tensor x, Tensor mask, Operand value) {
   const DType dtype = x.dtype();
   Operand condition(std::move(mask));
   Operand rest(std::move(x));
-  return select("masked_fill", std::move(frame), dtype, condition, value, rest);
+  return select("masked_fill", frame, dtype, condition, value, rest);
 }
 
 Tensor masked_select(Tensor x, Tensor mask) {
