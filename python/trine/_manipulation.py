@@ -1,6 +1,7 @@
 """Joining, repeating, padding and diagonals."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from ._core import Array, groups, ops, others
 from ._elementwise import deliver_exactly
@@ -58,13 +59,26 @@ def roll(x: ArrayLike, /, shift: ShapeLike, axis: Axes = None) -> Array:
     return ops.roll(x, shift, axis)
 
 
-def _pairs(name: str, value: ArrayLike, ndim: int) -> Array:
-    """A value for before and for after each axis."""
-    given = asarray(value, device="cpu")
-    try:
-        return ops.broadcast_to(given, (ndim, 2))
-    except ValueError:
-        raise ValueError(f"pad: {name} has shape {given.shape}, but x has {ndim} axes") from None
+def _pairs(name: str, value: object, ndim: int) -> list[Any]:
+    """A value for before and for after each axis, in turn.
+
+    Plain values do not pass through an array, which a captured function could not read.
+    """
+
+    def plain(part: object) -> object:
+        return part.tolist() if hasattr(part, "tolist") else part
+
+    def spread(part: object, length: int) -> list[Any]:
+        items = [plain(item) for item in part] if isinstance(part, Sequence) else [part]
+        if len(items) not in (1, length):
+            raise ValueError(f"pad: {name} must be one value, a pair, or {ndim} pairs, not {value}")
+        return items * length if len(items) == 1 else items
+
+    given = plain(value)
+    is_nested = isinstance(given, Sequence) and any(isinstance(plain(p), Sequence) for p in given)
+    return [
+        item for pair in spread(given if is_nested else [given], ndim) for item in spread(pair, 2)
+    ]
 
 
 def pad(
@@ -75,12 +89,10 @@ def pad(
     The widths and the constants are each one number, a pair (before, after), or a pair per axis.
     """
     x = asarray(x)
-    widths: list[int] = ops.reshape(_pairs("pad_width", pad_width, x.ndim), -1).tolist()
+    widths: list[int] = _pairs("pad_width", pad_width, x.ndim)
     if mode != "constant" or isinstance(constant_values, int | float | complex):
         return ops.pad(x, widths, mode, constant_values)
-    values: list[Number] = ops.reshape(
-        _pairs("constant_values", constant_values, x.ndim), -1
-    ).tolist()
+    values: list[Number] = _pairs("constant_values", constant_values, x.ndim)
     for side, value in enumerate(values):
         x = ops.pad(x, [width * (k == side) for k, width in enumerate(widths)], mode, value)
     return x
