@@ -141,7 +141,7 @@ class Captured {
   }
 
   /// How many recordings it has.
-  std::size_t recordings() const { return cache_->size(); }
+  std::size_t recording_count() const { return cache_->size(); }
   /// Drops them, with their memory, so that the next call sees what the function now closes over.
   void clear() const { cache_->clear(); }
 

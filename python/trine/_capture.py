@@ -75,8 +75,10 @@ class _View:
     writeable: bool
 
     def make(self, bases: Sequence[Array]) -> Array:
-        view: Array = ops.as_strided(bases[self.base], *self.placement)
-        if not self.writeable:
+        base = bases[self.base]
+        view: Array = ops.as_strided(base, *self.placement)
+        # The function saw a packed copy of any other base, so a write could not reach it.
+        if not self.writeable or not base.flags.c_contiguous:
             view._make_read_only()
         return view
 
@@ -150,7 +152,7 @@ class Captured(Generic[_Parameters, _Result]):
         self._lock = threading.RLock()
 
     @property
-    def recordings(self) -> int:
+    def recording_count(self) -> int:
         """How many recordings it has."""
         return len(self._recordings)
 

@@ -1,6 +1,7 @@
 """Elementwise functions and GPU kernels that users write."""
 
 import functools
+import inspect
 import operator
 from collections.abc import Callable
 from typing import Any, NoReturn, TypeAlias
@@ -30,7 +31,11 @@ def elementwise(definition: Callable[..., Any], /) -> Callable[..., Any]:
         return [unwrap(each) for each in (results if gives_tuple else [results])]
 
     @functools.wraps(definition)
-    def function(*arguments: object) -> object:
+    def function(*arguments: object, **keywords: object) -> object:
+        if keywords:
+            bound = inspect.signature(definition).bind(*arguments, **keywords)
+            bound.apply_defaults()
+            arguments = bound.args
         if Symbol in map(type, arguments):
             return definition(*(Symbol(unwrap(each)) for each in arguments))
         results = native.call(record, arguments)

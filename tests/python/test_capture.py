@@ -36,12 +36,12 @@ def test_nested_arguments_and_results(device: str) -> None:
         pair, named, text = combine({"pair": Pair(x, -x), "list": [x]}, scale=scale)
         assert (type(pair), pair.second, text) == (Pair, None, "text")
         assert_same([pair.first, named["sum"]], [plain * scale, plain])
-    assert len(calls) == combine.recordings == 4
+    assert len(calls) == combine.recording_count == 4
     for scale in range(70):
         combine({"pair": (x, x), "list": [x]}, scale=scale)
-    assert combine.recordings == 64
+    assert combine.recording_count == 64
     combine.clear()
-    assert combine.recordings == 0
+    assert combine.recording_count == 0
 
 
 def test_methods_and_cycles(device: str) -> None:
@@ -93,7 +93,7 @@ def test_aliasing_is_numpys(device: str, pick: Callable[..., Any]) -> None:
             results[1][0] += 100
             results[3][0] = -1
         assert_same([*got, *ours, earlier], [*wanted, *theirs, wanted_earlier])
-    assert captured.recordings == 1
+    assert captured.recording_count == 1
 
 
 def test_writes_in_place_and_loses_nothing_to_a_bad_index(device: str) -> None:
@@ -165,7 +165,7 @@ def test_generators(device: str) -> None:
         ours, plain = tr.Generator(seed), tr.Generator(seed)
         for _ in range(3):
             assert [x.tolist() for x in captured(ours)] == [x.tolist() for x in sample(plain)]
-    assert captured.recordings == 2
+    assert captured.recording_count == 2
     with pytest.raises(tr.CaptureError):
         tr.capture(lambda: copy.copy(ours).random())()
 
@@ -236,3 +236,27 @@ def test_the_manuals_examples_run(device: str) -> None:
     (in_cpp,) = examples("cpp")
     tested = (ROOT / "tests" / "api" / "capture" / "capture_test.cpp").read_text()
     assert " ".join(in_cpp.split()) in " ".join(tested.split())
+
+
+def test_pad_reads_no_value(device: str) -> None:
+    plain = np.arange(6, dtype=np.float32).reshape(2, 3)
+    for widths, options in [
+        (1, {}),
+        ((1, 2), {"mode": "edge"}),
+        (np.array([[0, 1], [2, 0]]), {"constant_values": ((7, 8), (9, 10))}),
+    ]:
+        padded = tr.capture(lambda a, w=widths, o=options: tr.pad(a, w, **o))
+        for shift in range(2):
+            expected = np.pad(plain + shift, widths, **options)
+            assert_same(padded(counting(6).reshape(2, 3) + shift), expected)
+
+
+def test_a_write_through_a_returned_view_is_never_lost(device: str) -> None:
+    first_row = tr.capture(lambda a: a[0])
+    m = counting(4).reshape(2, 2)
+    first_row(m)[...] = 9
+    assert m.tolist() == [[9, 9], [2, 3]]
+    column = first_row(m.T)
+    assert column.tolist() == [9, 2]
+    with pytest.raises(ValueError, match="read-only"):
+        column[...] = 0

@@ -180,3 +180,8 @@ def test_a_kernel(device: str) -> None:
         assert peaks.tolist() == rows.max(axis=1).tolist()
     with pytest.raises(IndexError, match="out of range"):
         compact(6, x, 50, *outputs)[0].tolist()
+
+
+def test_arguments_may_be_given_by_name() -> None:
+    scale = tr.elementwise(lambda x, factor, shift=1: x * factor + shift)
+    assert scale(factor=3, x=tr.asarray([1, 2])).tolist() == [4, 7]

@@ -52,7 +52,7 @@ TEST_P(Capture, RecordsOnceForEachSignatureAndKeepsEarlierResults) {
   EXPECT_HOLDS(twice_less_sum(floats({1, 2})), {2}, {-1, 1});
   EXPECT_EQ(twice_less_sum(whole_numbers({1, 2})).dtype(), native(int64));
   EXPECT_EQ(calls, 3);
-  EXPECT_EQ(twice_less_sum.recordings(), 3);
+  EXPECT_EQ(twice_less_sum.recording_count(), 3);
 
   const Tensor x = floats({4, 5, 6});
   const Stats cost = cost_of([&] { twice_less_sum(x); });
@@ -60,7 +60,7 @@ TEST_P(Capture, RecordsOnceForEachSignatureAndKeepsEarlierResults) {
   EXPECT_EQ(cost.bytes_allocated, 12);
   EXPECT_TRUE(cost.launches == 1 || cost.launches == 2);
   twice_less_sum.clear();
-  EXPECT_EQ(twice_less_sum.recordings(), 0);
+  EXPECT_EQ(twice_less_sum.recording_count(), 0);
 }
 
 TEST_P(Capture, TakesArgumentsOfAnyLayout) {
@@ -117,9 +117,9 @@ TEST_P(Capture, KeysOnOtherArguments) {
     EXPECT_HOLDS(scaled(Named{{"a", x}}, 3.0, none)[0], {2}, {4, 8});
     EXPECT_HOLDS(scaled(Named{{"b", x}}, 3.0, std::optional(-x))[0], {2}, {2, 4});
   }
-  EXPECT_EQ(scaled.recordings(), 3);
+  EXPECT_EQ(scaled.recording_count(), 3);
   for (int factor = 0; factor < 100; ++factor) scaled(Named{{"a", x}}, 1.0 * factor, none);
-  EXPECT_EQ(scaled.recordings(), 64);
+  EXPECT_EQ(scaled.recording_count(), 64);
 }
 
 TEST_P(Capture, ConstantsOutlastWritesAndLoans) {
@@ -368,7 +368,7 @@ TEST_P(Capture, NestsAndSurvivesAThrow) {
   });
   const Tensor host = floats({5}).to(Device());
   EXPECT_THROW(outer(floats({1}), host), std::logic_error);
-  EXPECT_EQ(outer.recordings(), 0);
+  EXPECT_EQ(outer.recording_count(), 0);
   throws = false;
   for (const double value : {1, 2, 3}) {
     EXPECT_HOLDS(inner(floats({value})), {1}, {value + 1});

@@ -67,6 +67,7 @@ inline void with_both_locals(const std::function<void(Locals&)>& check) {
 inline std::vector<double> tabulate(std::int64_t count,
                                     const std::function<double(std::int64_t)>& f) {
   std::vector<double> values;
+  values.reserve(static_cast<std::size_t>(count));
   for (std::int64_t i = 0; i < count; ++i) values.push_back(f(i));
   return values;
 }
