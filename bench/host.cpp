@@ -65,9 +65,12 @@ void enter_host_contests() {
          .make_trine = [] { return trine_matmul("cpu", Factors(matmul_size, false)); },
          .make_baseline = openblas,
          .pause = 150ms});
-  enter({.name = "cpu/tiny_add", .target = 1.0, .make_trine = trine_tiny_add, .make_baseline = [] {
-           return peer({"python3", beside_program("numpy_peer.py")}, 0);
-         }});
+  for (const bool is_read : {true, false}) {
+    enter({.name = is_read ? "cpu/tiny_add" : "cpu/tiny_record",
+           .target = is_read ? 1.0 : 3.0,
+           .make_trine = [=] { return trine_tiny_add(is_read); },
+           .make_baseline = [] { return peer({"python3", beside_program("numpy_peer.py")}, 0); }});
+  }
   // Eigen runs these on one thread, so this is the like-for-like comparison of the kernels.
   enter_programs("cpu_one_thread", {.threads = 1}, std::nullopt);
   enter({.name = "compile/header",

@@ -95,7 +95,7 @@ Contender trine_matmul(tr::Device device, const Factors& factors, Conditions con
       [&](std::span<const float> product) { check(factors, product); });
 }
 
-Contender trine_tiny_add() {
+Contender trine_tiny_add(bool is_read) {
   const tr::Tensor a = tr::arange(16.0, {.device = "cpu"});
   const tr::Tensor b = tr::full(16, 0.5, {.device = "cpu"});
   tr::eval(a, b);
@@ -106,7 +106,11 @@ Contender trine_tiny_add() {
   return {"trine", 0, [=](std::int64_t runs) {
             return seconds_of([&] {
               for (std::int64_t run = 0; run < runs; ++run) {
-                benchmark::DoNotOptimize((a + b).to_vector<double>());
+                if (is_read) {
+                  benchmark::DoNotOptimize((a + b).to_vector<double>());
+                } else {
+                  benchmark::DoNotOptimize(a + b);
+                }
               }
             });
           }};

@@ -18,7 +18,7 @@ struct Conditions {
 Contender trine_program(trine::Device device, const ProgramInfo& info, const Arrays& arrays,
                         Conditions conditions = {});
 Contender trine_matmul(trine::Device device, const Factors& factors, Conditions conditions = {});
-/// a + b on 16 float64 elements of the CPU, read back into a std::vector.
-Contender trine_tiny_add();
+/// a + b on 16 float64 elements of the CPU, read back into a std::vector or only recorded.
+Contender trine_tiny_add(bool is_read);
 
 }  // namespace bench
