@@ -8,13 +8,12 @@ namespace {
 
 // How many of the newest pending nodes are looked at.
 constexpr std::size_t horizon = 512;
-constexpr std::int64_t negligible_fraction = 16;
 
 // How a node outside the walk is related to it.
 struct Kinship {
   Node* node = nullptr;
-  bool shares_work =
-      false;  ///< It needs a pending node of the walk, or an orphan that the walk reads.
+  /// It needs a pending node of the walk, or an orphan that the walk reads.
+  bool shares_work = false;
   bool follows_target = false;
   bool reads_orphan = false;
   bool is_hidden = false;  ///< A companion needs it.
@@ -70,7 +69,7 @@ bool is_companion(const Kinship& kinship, Need need, std::int64_t largest,
                   std::int64_t target_size) {
   const Node& node = *kinship.node;
   if (!node.is_held() || node.has_run || node.is_running || node.size > largest) return false;
-  if (node.size <= largest / negligible_fraction) {
+  if (node.size <= largest / small_fraction) {
     return node.edges == 0 && (kinship.shares_work || kinship.follows_target);
   }
   if (need == Need::result) return node.edges == 0 && kinship.shares_work;

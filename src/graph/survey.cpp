@@ -26,7 +26,6 @@ bool is_worth_repeating(const Entry& input, std::int64_t points) {
 // shown that it is reused, or be what keeps a large array alive. Behind a kept node others
 // are kept only at intervals, so that a history read backwards is not redone from its start.
 bool is_worth_keeping(const Entry& entry) {
-  constexpr std::int64_t small_fraction = 16;
   constexpr std::uint32_t interval = 8;
   const Node& node = *entry.node;
   const bool is_due = entry.hidden_by == 0 || (entry.hidden_by >= interval && node.has_run);

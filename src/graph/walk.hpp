@@ -9,6 +9,9 @@
 
 namespace trine::detail {
 
+/// A result that is this many times smaller than its input is nearly free to store.
+inline constexpr std::int64_t small_fraction = 16;
+
 /// A pending node that the targets need, or a stored one that those read.
 struct Visit {
   Node* node = nullptr;
