@@ -31,10 +31,6 @@ Tensor lasting(const Tensor& x) {
 
 }  // namespace
 
-Tensor pending_copy(Tensor x) {
-  return Primitive(x.device(), x.shape(), x.dtype()).add(x).map(Op::cast);
-}
-
 Tensor part_of(Tensor whole, Layout layout) {
   layout.offset += TensorAccess::offset(whole);
   TensorAccess::set_layout(whole, std::move(layout));

@@ -15,8 +15,6 @@
 
 namespace trine::detail {
 
-/// x's elements, contiguous and pending.
-Tensor pending_copy(Tensor x);
 /// The elements of a contiguous tensor under a layout that counts from its first.
 Tensor part_of(Tensor whole, Layout layout);
 

@@ -5,6 +5,7 @@
 #include "backend/frozen.hpp"
 #include "backend/registry.hpp"
 #include "capture/program.hpp"
+#include "graph/ownership.hpp"
 #include "graph/primitives.hpp"
 #include "trine/runtime.hpp"
 

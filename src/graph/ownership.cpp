@@ -79,8 +79,12 @@ void wait_for_routines(Graph& graph) {
 
 }  // namespace
 
+Tensor pending_copy(Tensor x) {
+  return Primitive(x.device(), x.shape(), x.dtype()).add(x).map(Op::cast);
+}
+
 Tensor stored_copy(Tensor x) {
-  Tensor copy = Primitive(x.device(), x.shape(), x.dtype()).add(x).map(Op::cast);
+  Tensor copy = pending_copy(std::move(x));
   eval({&copy, 1});
   return copy;
 }

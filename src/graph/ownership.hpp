@@ -1,11 +1,13 @@
-// Changing memory without changing any other tensor. Only stored_copy takes an empty tensor.
+// Changing memory without changing any other tensor. Only the two copies take an empty tensor.
 #pragma once
 
 #include "trine/tensor.hpp"
 
 namespace trine::detail {
 
-/// x's elements, contiguous in new memory.
+/// x's elements, contiguous in a new node.
+Tensor pending_copy(Tensor x);
+/// The same, evaluated into new memory.
 Tensor stored_copy(Tensor x);
 
 /// Makes `value` independent of `target`'s memory, at a cost in proportion to `value`.

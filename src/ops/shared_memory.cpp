@@ -105,7 +105,7 @@ std::optional<Tensor> SharedMemory::reclaim() {
 
 Tensor unshared(Tensor x) {
   if (x.size() == 0 || !has_loans() || !is_stored(x) || !is_loan(*stored_memory(x))) return x;
-  return Primitive(x.device(), x.shape(), x.dtype()).add(x).map(Op::cast);
+  return pending_copy(std::move(x));
 }
 
 }  // namespace trine::binding

@@ -170,7 +170,7 @@ Tensor as_strided(Tensor x, const Shape& shape, const Strides& strides, AnyInteg
 
 Tensor contiguous(Tensor x) {
   if (x.is_contiguous()) return x;
-  return Primitive(x.device(), x.shape(), x.dtype()).add(x).map(Op::cast);
+  return pending_copy(std::move(x));
 }
 
 Tensor copy(Tensor x) { return stored_copy(std::move(x)); }
