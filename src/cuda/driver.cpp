@@ -62,12 +62,14 @@ class CudaDriver final : public Driver {
   }
 
   std::unique_ptr<gpu::Pipeline> compile(const gpu::Shader& shader) override {
-    const std::string key = text_of(key_prefix_, '\n', shader.source);
+    const std::string source =
+        text_of("#define trine_kernel ", entry_point(shader), "\n#line 1\n", shader.source);
+    const std::string key = text_of(key_prefix_, '\n', source);
     std::optional<std::string> binary = cache_.find(key);
     if (binary) {
       count(counters.disk_cache_hits);
     } else {
-      binary = nvrtc_.compile(shader.name, shader.source, architecture_);
+      binary = nvrtc_.compile(shader.name, source, architecture_);
       cache_.store(key, *binary);
     }
     return std::make_unique<Module>(context_, shader, *binary, status_);

@@ -5,6 +5,16 @@
 
 namespace trine::detail::cuda {
 
+std::string entry_point(const gpu::Shader& shader) {
+  constexpr std::string_view allowed =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
+  std::string name = "trine_";
+  for (const char letter : shader.name) {
+    name += allowed.find(letter) == std::string_view::npos ? '_' : letter;
+  }
+  return name;
+}
+
 Module::Module(const Context& context, const gpu::Shader& shader, const std::string& binary,
                DevicePointer status_word)
     : context_(context),
@@ -19,7 +29,7 @@ Module::Module(const Context& context, const gpu::Shader& shader, const std::str
   check(context_.with_room([&] { return api().module_load(&handle_, binary.data()); }), loading);
   // The driver may put off loading the code until it is asked for the function.
   const Result found = context_.with_room(
-      [&] { return api().module_function(&function_, handle_, "trine_kernel"); });
+      [&] { return api().module_function(&function_, handle_, entry_point(shader).c_str()); });
   if (found != success) api().module_unload(handle_);
   check(found, loading);
 }

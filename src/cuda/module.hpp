@@ -9,6 +9,9 @@
 
 namespace trine::detail::cuda {
 
+/// What a kernel's function is called in its binary, which is the name that profilers show.
+std::string entry_point(const gpu::Shader& shader);
+
 class Module final : public gpu::Pipeline {
  public:
   /// Throws MemoryError, or DeviceError if the driver refuses the binary.
