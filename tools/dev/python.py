@@ -61,7 +61,7 @@ def sources() -> list[Member]:
     """What the bundle holds besides the native module: the package, its tests and benchmarks."""
     package = ROOT / "python" / "trine"
     modules = [*package.glob("*.*"), *package.glob("*/**/*.py")]
-    tests = [*TESTS.glob("*.py"), *TESTS.glob("*.json")]
+    tests = [*TESTS.rglob("*.py"), *TESTS.rglob("*.json")]
     scripts = [*tests, *ROOT.glob("bench/**/*.py"), ROOT / "pyproject.toml"]
     return [
         *(Member(str(path.relative_to(ROOT)), path) for path in sorted(modules)),
