@@ -104,6 +104,38 @@ def test_dtypes(tmp_path: Path) -> None:
         tr.sparse.load(tmp_path / "missing.mtx")
 
 
+@pytest.mark.parametrize("load", [tr.load, lambda *a, **k: tr.sparse.load(*a, **k).toarray()])
+@pytest.mark.parametrize(
+    ("kind", "dtype", "values", "total"),
+    [
+        ("integer general", "int8", [100, 100, -73], 127),
+        ("integer general", "int8", [100, 28], None),
+        ("integer symmetric", "int8", [-100, -28], -128),
+        ("integer symmetric", "int8", [-100, -29], None),
+        ("integer skew-symmetric", "int8", [-100, -28], None),
+        ("integer general", None, [2**62, 2**62], None),
+        ("integer general", "uint64", [2**63, 2**63 - 1], 2**64 - 1),
+        ("integer general", "uint64", [2**63, 2**63], None),
+        ("pattern general", "uint8", [""] * 255, 255),
+        ("pattern general", "uint8", [""] * 256, None),
+    ],
+)
+def test_repeated_integers_never_wrap(tmp_path: Path, load, kind, dtype, values, total) -> None:
+    path, other = tmp_path / "a.mtx", "" if "pattern" in kind else 100
+    lines = [f"2 1 {value}" for value in values]
+    lines.insert(1, f"3 1 {other}")
+    path.write_text(
+        "\n".join([f"%%MatrixMarket matrix coordinate {kind}", f"3 3 {len(lines)}", *lines])
+    )
+    if total is None:
+        with pytest.raises(
+            tr.FormatError, match=rf"\(2, 1\), from line 3 to line {len(lines) + 2}"
+        ):
+            load(path, dtype=dtype)
+    else:
+        assert load(path, dtype=dtype)[1, 0].item() == total
+
+
 def test_a_huge_shape_costs_only_its_entries(tmp_path: Path) -> None:
     path, side = tmp_path / "a.mtx", 10**12
     path.write_text(f"%%MatrixMarket matrix coordinate real symmetric\n{side} {side} 1\n{side} 1 2")

@@ -1,6 +1,7 @@
 // Reading the entries of a Matrix Market file.
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -53,6 +54,8 @@ class EntryReader {
     }
     require_end();
     if (header_.mirroring != Mirroring::general) forbid_mirrored_pairs(rows, columns);
+    if (is_integer(dtype_))
+      require_sums_to_fit(rows, columns, is_pattern ? nullptr : values.data());
     return {{header_.rows, header_.columns},
             is_pattern ? ones(count, {dtype_, Device()}) : std::move(values).release(count),
             true,
@@ -150,6 +153,43 @@ class EntryReader {
              line_of(image), " its mirror image, which a ",
              mirroring_words[static_cast<int>(header_.mirroring)],
              " file leaves out; if all entries are listed, end the banner with 'general'");
+    }
+  }
+
+  // Entries in one place are summed later, where integers would wrap. A pattern has no values.
+  void require_sums_to_fit(const std::int64_t* rows, const std::int64_t* columns,
+                           const std::byte* values) const {
+    __extension__ using Sum = __int128;
+    const auto value_of = [&](std::int64_t entry) -> Sum {
+      if (values == nullptr) return 1;
+      const std::int64_t value = read_element(dtype_, values + entry * itemsize(dtype_)).integer();
+      return dtype_ == uint64 ? Sum{static_cast<std::uint64_t>(value)} : Sum{value};
+    };
+    const Sum most = iinfo(dtype_).max;
+    // The mirror image of a skew-symmetric matrix's entry must fit too.
+    const Sum least = header_.mirroring == Mirroring::skew_symmetric ? -most : iinfo(dtype_).min;
+    Sum bound = 0;
+    for (std::int64_t entry = 0; entry < header_.entries; ++entry) {
+      const Sum value = value_of(entry);
+      bound += value < 0 ? -value : value;
+    }
+    if (bound <= most) return;
+
+    const auto place_of = [&](std::int64_t entry) {
+      return std::pair(rows[entry], columns[entry]);
+    };
+    std::vector<std::int64_t> order(header_.entries);
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, place_of);
+    for (auto next = order.begin(); next != order.end();) {
+      const std::int64_t first = *next;
+      Sum sum = 0;
+      for (; next != order.end() && place_of(*next) == place_of(first); ++next)
+        sum += value_of(*next);
+      if (sum >= least && sum <= most) continue;
+      reject(path_, "the entries at (", rows[first] + 1, ", ", columns[first] + 1, "), from line ",
+             line_of(first), " to line ", line_of(next[-1]), ", add up to more than ", dtype_,
+             " holds; set the dtype option to a wider one");
     }
   }
 
