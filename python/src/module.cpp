@@ -18,6 +18,7 @@ NB_MODULE(_core, module) {
   add_importing(module);
   add_dlpack(module);
   add_runtime(module);
+  add_events(module);
   add_files(module);
   add_random(module);
   add_symbols(module);

@@ -29,6 +29,7 @@ void add_elementwise(nb::module_& module);
 void add_importing(nb::module_& module);
 void add_dlpack(nb::module_& module);
 void add_runtime(nb::module_& module);
+void add_events(nb::module_& module);
 void add_files(nb::module_& module);
 void add_random(nb::module_& module);
 void add_symbols(nb::module_& core);

@@ -36,6 +36,16 @@ class Device:
     def __hash__(self) -> int: ...
 
 @final
+class Event:
+    def is_done(self) -> bool: ...
+    def wait(self) -> None: ...
+
+@final
+class AsyncRead:
+    def is_done(self) -> bool: ...
+    def get(self) -> Array: ...
+
+@final
 class Array:
     __array_priority__: ClassVar[float]
     @property
@@ -395,6 +405,8 @@ save: Callable[[bytes, ArrayLike, Sequence[str], str | None], None]
 eval: Callable[..., None]
 explain: Callable[[Sequence[Array]], str]
 synchronize: Callable[[DeviceLike | None], None]
+record_event: Callable[[DeviceLike | None], Event]
+read_async: Callable[[ArrayLike], AsyncRead]
 stats: Callable[[], dict[str, int]]
 devices: Callable[[], tuple[Device, ...]]
 properties: Callable[[DeviceLike], tuple[str, str, int, bool, bool, bool]]

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from . import _core
-from ._core import Array, Device
+from ._core import Array, AsyncRead, Device, Event
 from ._shortcut import shortcut
-from ._typing import DeviceLike, DTypeLike
+from ._typing import ArrayLike, DeviceLike, DTypeLike
 
 
 class DeviceProperties(NamedTuple):
@@ -48,6 +48,16 @@ def explain(*arrays: object) -> str:
 def synchronize(device: DeviceLike | None = None) -> None:
     """Waits for the work started on a device, or on all, and raises any error that it found."""
     _core.synchronize(device)
+
+
+def record_event(device: DeviceLike | None = None) -> Event:
+    """Marks the work that eval has started on a device so far, by default on the default one."""
+    return _core.record_event(device)
+
+
+def read_async(x: ArrayLike, /) -> AsyncRead:
+    """Starts to compute x and to copy it to the host. The values are those that x has now."""
+    return _core.read_async(x)
 
 
 def stats() -> dict[str, int]:

@@ -100,10 +100,12 @@ Api Api::of(const DynamicLibrary& library) {
   library.bind(bound.stream_query, "cuStreamQuery");
   library.bind(bound.event_create, "cuEventCreate");
   library.bind(bound.event_record, "cuEventRecord");
+  library.bind(bound.event_query, "cuEventQuery");
   library.bind(bound.event_synchronize, "cuEventSynchronize");
   library.bind(bound.allocate, "cuMemAlloc_v2");
   library.bind(bound.free, "cuMemFree_v2");
   library.bind(bound.allocate_pinned, "cuMemHostAlloc");
+  library.bind(bound.free_pinned, "cuMemFreeHost");
   library.bind(bound.copy_to_device, "cuMemcpyHtoDAsync_v2");
   library.bind(bound.copy_to_host, "cuMemcpyDtoHAsync_v2");
   library.bind(bound.fill_words, "cuMemsetD32Async");

@@ -16,6 +16,7 @@ inline constexpr Result out_of_memory = 2;
 inline constexpr Result stub_library = 34;
 inline constexpr Result device_unavailable = 46;
 inline constexpr Result no_device = 100;
+inline constexpr Result not_ready = 600;
 inline constexpr Result driver_mismatch = 803;
 /// After one of these, all further work in the process fails with it.
 inline constexpr std::array sticky_results{214, 220, 226, 700, 702, 710, 714, 715,
@@ -90,11 +91,13 @@ struct Api {
   Result (*event_create)(EventHandle* event, unsigned flags);
   Result (*event_destroy)(EventHandle event);
   Result (*event_record)(EventHandle event, StreamHandle stream);
+  Result (*event_query)(EventHandle event);
   Result (*event_synchronize)(EventHandle event);
 
   Result (*allocate)(DevicePointer* pointer, std::size_t bytes);
   Result (*free)(DevicePointer pointer);
   Result (*allocate_pinned)(void** pointer, std::size_t bytes, unsigned flags);
+  Result (*free_pinned)(void* pointer);
   Result (*copy_to_device)(DevicePointer to, const void* from, std::size_t bytes, StreamHandle);
   Result (*copy_to_host)(void* to, DevicePointer from, std::size_t bytes, StreamHandle);
   Result (*fill_words)(DevicePointer to, unsigned value, std::size_t count, StreamHandle);

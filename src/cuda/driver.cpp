@@ -6,6 +6,7 @@
 #include "backend/settings.hpp"
 #include "core/text.hpp"
 #include "cuda/disk_cache.hpp"
+#include "cuda/fences.hpp"
 #include "cuda/module.hpp"
 #include "cuda/nvrtc.hpp"
 #include "cuda/transfers.hpp"
@@ -26,6 +27,7 @@ class CudaDriver final : public Driver {
         capabilities_(context.capabilities()),
         nvrtc_(context.newest_usable_toolkit()),
         cache_(DiskCache::from_environment()),
+        fences_(context),
         transfers_(context) {
     const int version = driver_version();
     properties_.description = text_of("sm_", architecture_, ", driver for CUDA ", version / 1000,
@@ -107,6 +109,11 @@ class CudaDriver final : public Driver {
         [&] { check(api().stream_synchronize(context_.stream()), "running queued work"); });
   }
 
+  std::unique_ptr<Fence> fence(const Storage* source, std::size_t offset,
+                               std::size_t bytes) override {
+    return fences_.queue(status_, bytes > 0 ? address_of(*source) + offset : nullptr, bytes);
+  }
+
  private:
   std::unique_lock<std::mutex> lock_for_launch(bool uses_status) {
     if (!uses_status) return {};
@@ -140,6 +147,7 @@ class CudaDriver final : public Driver {
   DiskCache cache_;
   std::string key_prefix_;
   DevicePointer status_ = nullptr;
+  Fences fences_;
   std::mutex mutex_;  // Guards all below, and keeps launches from setting a status being cleared.
   Transfers transfers_;
   std::uint32_t* status_on_host_ = nullptr;

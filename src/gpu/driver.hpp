@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "backend/allocator.hpp"
+#include "backend/fence.hpp"
 #include "trine/device.hpp"
 
 namespace trine::detail::gpu {
@@ -104,6 +105,9 @@ class Driver : public MemorySource {
                              std::size_t bytes) = 0;
   /// Waits for queued work. Returns the status word, and clears it.
   virtual std::uint32_t wait() = 0;
+  /// As Queueing::fence. By default it waits, as read does.
+  virtual std::unique_ptr<Fence> fence(const Storage* source, std::size_t offset,
+                                       std::size_t bytes);
 };
 
 }  // namespace trine::detail::gpu

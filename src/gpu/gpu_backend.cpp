@@ -230,6 +230,13 @@ void GpuBackend::synchronize() {
   throw_faults(driver_->wait(), device());
 }
 
+std::unique_ptr<Fence> GpuBackend::fence(const Storage* source, std::size_t offset,
+                                         std::size_t bytes) {
+  allocator().require_own();
+  if (bytes > 0) count(counters.transfers_to_host);
+  return driver_->fence(source, offset, bytes);
+}
+
 void GpuBackend::write(Storage& destination, const void* source, std::size_t bytes) {
   driver_->write(destination, source, bytes);
 }

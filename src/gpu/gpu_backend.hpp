@@ -29,7 +29,7 @@ struct Window {
   std::uint32_t origin = 0;  ///< The elements between the binding's start and element 0.
 };
 
-class GpuBackend : public Backend {
+class GpuBackend : public Backend, public Queueing {
  public:
   /// Has the portable routines.
   GpuBackend(Device device, std::unique_ptr<Driver> driver, const Dialect& dialect);
@@ -64,6 +64,8 @@ class GpuBackend : public Backend {
   bool runs_backwards(std::span<const Window> windows);
 
   void synchronize() override;
+  std::unique_ptr<Fence> fence(const Storage* source, std::size_t offset,
+                               std::size_t bytes) override;
   std::unique_ptr<Replay> prepare_replay(std::vector<std::unique_ptr<Command>>&& commands) override;
   std::size_t place_alignment() const override;
 

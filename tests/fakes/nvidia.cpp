@@ -64,6 +64,7 @@ FAKE_CALL(cuInit) FAKE_CALL(cuDeviceGet) FAKE_CALL(cuCtxPushCurrent_v2)
 FAKE_CALL(cuCtxPopCurrent_v2) FAKE_CALL(cuCtxSynchronize) FAKE_CALL(cuStreamDestroy_v2)
 FAKE_CALL(cuStreamSynchronize) FAKE_CALL(cuStreamQuery) FAKE_CALL(cuStreamWaitEvent)
 FAKE_CALL(cuEventDestroy_v2) FAKE_CALL(cuEventRecord) FAKE_CALL(cuEventSynchronize)
+FAKE_CALL(cuEventQuery)
 FAKE_CALL(cuMemsetD32Async) FAKE_CALL(cuModuleUnload) FAKE_CALL(cuLaunchKernel)
 FAKE_CALL(cuStreamBeginCapture_v2) FAKE_CALL(cuStreamEndCapture) FAKE_CALL(cuGraphDestroy)
 FAKE_CALL(cuGraphExecKernelNodeSetParams_v2) FAKE_CALL(cuGraphExecChildGraphNodeSetParams)
@@ -111,6 +112,10 @@ int cuMemHostAlloc(void** memory, std::size_t bytes) {
 int cuMemFree_v2(void* memory) {
   std::free(memory);
   has_freed = true;
+  return 0;
+}
+int cuMemFreeHost(void* memory) {
+  std::free(memory);
   return 0;
 }
 int cuMemcpyHtoDAsync_v2(void* to, const void* from, std::size_t bytes) {

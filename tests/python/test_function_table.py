@@ -22,7 +22,7 @@ WITHOUT_A_ROW = """
     result_type set_default_device set_fusion_enabled set_memory_limit set_numpy_transfers_enabled
     set_printoptions set_tf32_enabled set_thread_count set_vendor_routines_enabled stats supports
     synchronize tf32_enabled thread_count vendor_routines_enabled __array_namespace_info__
-    custom.bitcast custom.for_loop custom.gpu_kernel custom.when custom.while_loop
+    record_event custom.bitcast custom.for_loop custom.gpu_kernel custom.when custom.while_loop
     sparse.from_scipy sparse.issparse sparse.load sparse.to_scipy
 """
 # One from most areas. A software adapter compiles too slowly for them all.

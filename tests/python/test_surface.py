@@ -4,7 +4,7 @@ import ast
 import inspect
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, get_origin
 
 import pytest
 import trine as tr
@@ -55,7 +55,7 @@ def test_the_stub_names_what_the_module_has() -> None:
     assert {name for name in names if name[0] != "_"} == {
         name for name in dir(_core) if name[0] != "_"
     }
-    for name in ("Array", "Device", "Stream"):
+    for name in ("Array", "AsyncRead", "Device", "Event", "Stream"):
         cls = getattr(_core, name)
         members = set(declared(names[name].body))
         # Python 3.11 has no names for the buffer slots.
@@ -100,7 +100,7 @@ def test_everything_public_is_listed_and_documented() -> None:
     for cls in (tr.Array, tr.Generator):
         members |= {f".{name}": member for name, member in vars(cls).items() if name[0] != "_"}
     for name, member in members.items():
-        if callable(member) or isinstance(member, property):
+        if (callable(member) and not get_origin(member)) or isinstance(member, property):
             assert member.__doc__, name
 
 

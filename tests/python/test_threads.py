@@ -95,3 +95,14 @@ started.wait()
         [sys.executable, "-c", program], capture_output=True, text=True, check=False
     )
     assert done.returncode == 0, done.stderr
+
+
+def test_events_and_async_reads(device: str) -> None:
+    x = tr.asarray([1, 2], dtype="int32")
+    read = tr.read_async(x)
+    x[0] = 5
+    event = tr.record_event()
+    event.wait()
+    assert event.is_done() and read.is_done()
+    read.get()[1] = 7
+    assert (read.get().tolist(), read.get().device) == ([1, 2], "cpu")

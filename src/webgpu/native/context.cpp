@@ -275,6 +275,27 @@ void Context::wait_for(const Signal& signal) const {
   }
 }
 
+Signal Context::start_mapping(WGPUBuffer buffer, WGPUMapMode mode, std::size_t bytes) const {
+  Signal mapped;
+  WGPUBufferMapCallbackInfo answer{};
+  answer.mode = WGPUCallbackMode_AllowProcessEvents;
+  answer.userdata1 = mapped.lend();
+  answer.callback = [](WGPUMapAsyncStatus status, WGPUStringView, void* signal, void*) {
+    Signal::answer(signal, status == WGPUMapAsyncStatus_Success);
+  };
+  const ErrorScope errors;
+  wgpu().BufferMapAsync(buffer, mode, 0, bytes, answer);
+  check_alive();
+  errors.check("mapping a staging buffer");
+  return mapped;
+}
+
+void Context::wait_for_mapping(const Signal& mapped) const {
+  wait_for(mapped);
+  // Asking for the range of a buffer that is not mapped would abort.
+  if (!mapped.has_succeeded()) fail<DeviceError>("webgpu", properties_.name, " stopped answering");
+}
+
 Owned<WGPUBuffer> Context::try_create_buffer(std::size_t bytes, WGPUBufferUsage usage) const {
   WGPUBufferDescriptor descriptor{};
   descriptor.usage = usage;

@@ -60,6 +60,10 @@ class Context {
   void poll() const;
   /// Throws DeviceError if the device is lost first.
   void wait_for(const Signal& signal) const;
+  /// Asks for the start of a buffer to be mapped, once the submitted work that uses it is done.
+  Signal start_mapping(WGPUBuffer buffer, WGPUMapMode mode, std::size_t bytes) const;
+  /// Throws DeviceError unless the buffer is then mapped.
+  void wait_for_mapping(const Signal& mapped) const;
 
   /// Null if the device is out of memory. Throws DeviceError for other failures.
   Owned<WGPUBuffer> try_create_buffer(std::size_t bytes, WGPUBufferUsage usage) const;

@@ -5,6 +5,7 @@
 #include "trine/error.hpp"
 #include "webgpu/driver.hpp"
 #include "webgpu/native/exit_guard.hpp"
+#include "webgpu/native/fence.hpp"
 #include "webgpu/native/transfers.hpp"
 
 namespace trine::detail::webgpu {
@@ -120,6 +121,14 @@ class NativeDriver final : public gpu::Driver {
 
   std::uint32_t wait() override {
     return with_status([&] { drain(); });
+  }
+
+  std::unique_ptr<Fence> fence(const Storage* source, std::size_t offset,
+                               std::size_t bytes) override {
+    guard_exit();
+    const std::lock_guard lock(mutex_);
+    return queue_fence(context_, queue_, status_.get(),
+                       {bytes > 0 ? buffer_of(*source) : nullptr, offset, bytes});
   }
 
  private:

@@ -5,8 +5,6 @@
 #include <cstring>
 
 #include "core/layout.hpp"
-#include "core/text.hpp"
-#include "trine/error.hpp"
 
 namespace trine::detail::webgpu {
 
@@ -26,23 +24,9 @@ void Transfers::reserve(Stage& stage, std::size_t bytes, WGPUBufferUsage usage) 
 }
 
 void Transfers::map(const Stage& stage, WGPUMapMode mode, std::size_t bytes) {
-  const Signal mapped;
-  WGPUBufferMapCallbackInfo answer{};
-  answer.mode = WGPUCallbackMode_AllowProcessEvents;
-  answer.userdata1 = mapped.lend();
-  answer.callback = [](WGPUMapAsyncStatus status, WGPUStringView, void* signal, void*) {
-    Signal::answer(signal, status == WGPUMapAsyncStatus_Success);
-  };
-  const ErrorScope errors;
-  wgpu().BufferMapAsync(stage.buffer.get(), mode, 0, bytes, answer);
-  context_.check_alive();
-  errors.check("mapping a staging buffer");
+  const Signal mapped = context_.start_mapping(stage.buffer.get(), mode, bytes);
   queue_.wait(stage.ticket);
-  context_.wait_for(mapped);
-  // Asking for the range of a buffer that is not mapped would abort.
-  if (!mapped.has_succeeded()) {
-    fail<DeviceError>("webgpu", context_.properties().name, " stopped answering");
-  }
+  context_.wait_for_mapping(mapped);
 }
 
 void Transfers::upload(WGPUBuffer destination, const std::byte* source, std::size_t bytes) {

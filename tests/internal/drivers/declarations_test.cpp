@@ -140,6 +140,7 @@ TEST_F(Declarations, MatchTheDriver) {
   TRINE_VALUE(Attribute::warp_size, CU_DEVICE_ATTRIBUTE_WARP_SIZE);
   TRINE_VALUE(Attribute::capability_major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
   TRINE_VALUE(Attribute::capability_minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  TRINE_VALUE(not_ready, CUDA_ERROR_NOT_READY);
   TRINE_VALUE(stream_non_blocking, CU_STREAM_NON_BLOCKING);
   TRINE_VALUE(event_disable_timing, CU_EVENT_DISABLE_TIMING);
   TRINE_VALUE(capture_relaxed, CU_STREAM_CAPTURE_MODE_RELAXED);
@@ -180,10 +181,12 @@ TEST_F(Declarations, MatchTheDriver) {
   TRINE_FUNCTION(stream_query, cuStreamQuery);
   TRINE_FUNCTION(event_create, cuEventCreate);
   TRINE_FUNCTION(event_record, cuEventRecord);
+  TRINE_FUNCTION(event_query, cuEventQuery);
   TRINE_FUNCTION(event_synchronize, cuEventSynchronize);
   TRINE_FUNCTION(allocate, cuMemAlloc);
   TRINE_FUNCTION(free, cuMemFree);
   TRINE_FUNCTION(allocate_pinned, cuMemHostAlloc);
+  TRINE_FUNCTION(free_pinned, cuMemFreeHost);
   TRINE_FUNCTION(copy_to_device, cuMemcpyHtoDAsync);
   TRINE_FUNCTION(copy_to_host, cuMemcpyDtoHAsync);
   TRINE_FUNCTION(fill_words, cuMemsetD32Async);

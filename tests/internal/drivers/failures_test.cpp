@@ -13,6 +13,7 @@
 #include "own_process.hpp"
 #include "trine/creation.hpp"
 #include "trine/error.hpp"
+#include "trine/events.hpp"
 #include "trine/fft.hpp"
 #include "trine/linalg/factorisations.hpp"
 #include "trine/nn/convolution.hpp"
@@ -139,6 +140,18 @@ TEST_F(CudaFailures, AStickyErrorSaysToRestartAtEveryUse) {
                 [] { synchronize("cuda"); }, add, [] { kept.to("cpu"); }, multiply,
                 [] { kept = Tensor(), release_cached_memory(); }},
                "ok\n(DeviceError [^\n]*the device is lost[^\n]*restart the program\n){4}ok");
+}
+
+TEST_F(CudaFailures, AnAsyncReadSurvivesALackOfPinnedMemory) {
+  static Tensor x;
+  const auto read = [] {
+    const AsyncRead started = read_async(x);
+    fail_with("cuEventQuery 600");
+    if (started.is_done() || sum(started.get()).item() != 3) std::exit(1);
+  };
+  expect_lines({[&] { x = on_gpu(3), fail_with("cuMemHostAlloc 2"), read(); },
+                [&] { fail_with("none 0"), read(), read(); }},
+               "MemoryError [^\n]*pinning host memory[^\n]*\nok");
 }
 
 TEST_F(CudaFailures, ALibraryIsNotBlamedForALostDevice) {

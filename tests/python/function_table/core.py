@@ -152,6 +152,7 @@ RUNTIME = [
                 cpp="save_archive"),
     row("from_dlpack", X, by=lambda x: tr.from_dlpack(x.to_device("cpu"), device=x.device),
         like=same),
+    row("read_async", X, by=lambda x: tr.read_async(x).get().to_device(x.device), like=same),
     row("capture", X, Y, by=replayed, like=lambda a, b: np.where(a, a, b)),
     row("custom.elementwise", X, Y, by=tr.custom.elementwise(operator.mul), like=operator.mul),
     *map(collective, ("all_reduce", "broadcast", "all_gather", "reduce_scatter", "all_to_all")),
