@@ -11,13 +11,14 @@ Start it with `mpirun -n 4 python script.py`. Without a launcher it is a world o
 
 from .._core import CommunicationError
 from ._averaging import backward_and_average
-from ._communicator import Communicator, local_device, world
+from ._communicator import Communicator, ReduceOp, local_device, world
 from ._partitioned import PartitionedMatrix, partitioned_operator
 
 __all__ = [
     "CommunicationError",
     "Communicator",
     "PartitionedMatrix",
+    "ReduceOp",
     "backward_and_average",
     "local_device",
     "partitioned_operator",
