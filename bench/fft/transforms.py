@@ -1,27 +1,18 @@
-#!/usr/bin/env python3
-"""Time Fourier transforms in trine, SciPy and PyTorch.
+"""Time Fourier transforms in trine, SciPy and PyTorch; on CUDA with cuFFT and without it.
 
-    transforms.py                           on the CPU, with all its threads
-    transforms.py --threads 1 --cpu-time    on a busy machine
-    transforms.py --device cuda             with cuFFT, with the portable kernels, and PyTorch
-
-The engines take turns in one process. A time is the least of several rounds, each finished on the
-device. A ratio is the peer's time over trine's. It exits 1 if a result differs from SciPy's.
+It exits 1 if a result differs from SciPy's.
 """
 
 import argparse
-import time
-from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
 import scipy.fft
 import trine as tr
 
+from bench.timing import Turn, common_parser, least_times, parsed, trine_turns
+
 Case = tuple[str, tuple[int, ...], dict[str, int]]
-# A call, and what waits for it.
-Engine = tuple[Callable[[], Any], Callable[[], object]]
 
 
 def cases(scale: int) -> list[Case]:
@@ -45,21 +36,13 @@ def cases(scale: int) -> list[Case]:
     ]
 
 
-def engines(case: Case, x: np.ndarray, options: argparse.Namespace) -> dict[str, Engine]:
+def engines(case: Case, x: np.ndarray, options: argparse.Namespace) -> dict[str, Turn]:
     name, _, keywords = case
     ours = partial(getattr(tr.fft, name), tr.asarray(x, device=options.device), **keywords)
-    wait = partial(tr.synchronize, options.device)
-
-    def run(vendor: bool) -> object:
-        tr.set_vendor_routines_enabled(vendor)
-        return ours()
-
-    found: dict[str, Engine] = {"trine": (partial(run, True), wait)}
+    found = trine_turns(ours, options.device)
     if options.device == "cpu":
         theirs = partial(getattr(scipy.fft, name), x, workers=tr.thread_count(), **keywords)
-        found["scipy"] = (theirs, lambda: None)
-    elif options.device.startswith("cuda"):
-        found["portable"] = (partial(run, False), wait)
+        found["scipy"] = Turn(theirs)
     if not options.without_torch:
         import torch
 
@@ -68,41 +51,24 @@ def engines(case: Case, x: np.ndarray, options: argparse.Namespace) -> dict[str,
         given = torch.tensor(x, device="cpu" if is_cpu else "cuda")
         call = partial(getattr(torch.fft, name), given, dim=keywords.get("axis", -1))
         call = call if name[-1] == "t" else partial(getattr(torch.fft, name), given)
-        found["torch"] = (call, (lambda: None) if is_cpu else torch.cuda.synchronize)
+        found["torch"] = Turn(call) if is_cpu else Turn(call, torch.cuda.synchronize)
     return found
-
-
-def least_times(
-    found: dict[str, Engine], calls: int, options: argparse.Namespace
-) -> dict[str, float]:
-    clock = time.thread_time if options.cpu_time else time.perf_counter
-    times = dict.fromkeys(found, np.inf)
-    for _ in range(options.rounds):
-        for engine, (call, wait) in found.items():
-            start = clock()
-            for _ in range(calls):
-                call()
-            wait()
-            times[engine] = min(times[engine], (clock() - start) / calls)
-    return times
 
 
 def measure(case: Case, precision: str, options: argparse.Namespace) -> bool:
     """Prints a row, and returns whether the results are right."""
     name, shape, keywords = case
-    x = np.random.default_rng(0).random(shape).astype(precision) - 0.5
+    x = np.random.default_rng(0).random(shape, np.dtype(precision)) - 0.5
     if not name.startswith("r"):
         x = x + 1j * x[::-1]
     found = engines(case, x, options)
     ours = [engine for engine in found if engine in ("trine", "portable")]
     wanted = getattr(scipy.fft, name)(x, **keywords)
     errors = [
-        np.abs(np.asarray(tr.asarray(found[e][0](), device="cpu")) - wanted).max() for e in ours
+        np.abs(np.asarray(tr.asarray(found[e].result(), device="cpu")) - wanted).max() for e in ours
     ]
     is_right = max(errors) < 100 * np.finfo(precision).eps * np.abs(wanted).max()
-    times = least_times(
-        found, max(100_000 // x.size, 1 if options.device == "cpu" else 20), options
-    )
+    times = least_times(found, options)
     row = [f"{name} {'x'.join(map(str, shape))} {keywords or ''}".ljust(28), precision]
     row += [f"{engine} {1e6 * seconds:8.1f} us" for engine, seconds in times.items()]
     row += [f"{p}/{e} {times[p] / times[e]:.2f}" for p in times if p not in ours for e in ours]
@@ -111,20 +77,14 @@ def measure(case: Case, precision: str, options: argparse.Namespace) -> bool:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
-    parser.add_argument("--device", default="cpu")
-    parser.add_argument("--threads", type=int, default=tr.thread_count())
-    parser.add_argument("--rounds", type=int, default=9)
-    parser.add_argument("--cpu-time", action="store_true", help="use the calling thread's clock")
+    parser = common_parser(__doc__, rounds=9)
+    parser.add_argument("--dtypes", nargs="+", default=["float32", "float64"])
     parser.add_argument("--without-torch", action="store_true")
-    options = parser.parse_args()
-    tr.set_thread_count(options.threads)
+    options = parsed(parser)
     results = [
         measure(case, precision, options)
         for case in cases(1 if options.device == "cpu" else 16)
-        for precision in ("float32", "float64")
+        for precision in options.dtypes
         if tr.supports(options.device, precision)
     ]
     raise SystemExit(0 if all(results) else 1)

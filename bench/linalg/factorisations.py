@@ -1,18 +1,9 @@
-#!/usr/bin/env python3
 """Time factorisations in trine, SciPy and PyTorch, for one large matrix and for many small ones.
 
-    factorisations.py --device cpu
-    factorisations.py --device cuda --dtype float32 --only solve,qr
-
-The libraries take turns in one process, and a time is the least of the repeats. The ratio is the
-faster peer's time over trine's. On the CPU, NumPy stands in where it is faster than SciPy.
-On CUDA the portable kernels are timed too. It exits 1 if a result is wrong.
-With --cpu-time every library should be limited to one thread; that suits a busy machine.
+The ratio is the faster peer's time over trine's. On the CPU, NumPy stands in where it is faster
+than SciPy. On CUDA the portable kernels are timed too. It exits 1 if a result is wrong.
 """
 
-import argparse
-import time
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -21,7 +12,8 @@ import scipy.linalg
 import torch
 import trine as tr
 
-Call = Callable[[], Any]
+from bench.timing import Turn, common_parser, least_times, parsed, trine_turns
+
 OPTIONS: dict[str, dict[str, Any]] = {
     "solve": {},
     "cholesky": {},
@@ -45,12 +37,12 @@ def operands(name: str, shape: tuple[int, ...], dtype: str) -> list[Any]:
     return [a, a[..., :1].copy()] if name == "solve" else [a]
 
 
-def contenders(name: str, given: list[Any], device: str) -> dict[str, Call]:
+def contenders(name: str, given: list[Any], device: str) -> dict[str, Turn]:
     ours = [tr.asarray(x, device=device) for x in given]
     theirs = [torch.from_numpy(x).to("cuda" if device != "cpu" else "cpu") for x in given]
 
-    def in_trine(vendor: bool) -> tuple[tr.Array, ...]:
-        tr.set_vendor_routines_enabled(vendor)
+    # Each call waits, as PyTorch's do to check for a failure.
+    def in_trine() -> tuple[tr.Array, ...]:
         found = getattr(tr.linalg, name)(*ours, **OPTIONS[name])
         results = found if isinstance(found, tuple) else (found,)
         tr.eval(*results)
@@ -62,15 +54,13 @@ def contenders(name: str, given: list[Any], device: str) -> dict[str, Call]:
         if device != "cpu":
             torch.cuda.synchronize()
 
-    calls: dict[str, Call] = {"trine": partial(in_trine, True), "torch": in_torch}
-    if device.startswith("cuda"):
-        calls["portable"] = partial(in_trine, False)
+    turns = {**trine_turns(in_trine, device), "torch": Turn(in_torch)}
     if device == "cpu":
         function = getattr(scipy.linalg, name)
-        calls["scipy"] = lambda: function(*given, check_finite=False, **SCIPY_OPTIONS[name])
+        turns["scipy"] = Turn(partial(function, *given, check_finite=False, **SCIPY_OPTIONS[name]))
         if given[0].ndim > 2:
-            calls["numpy"] = lambda: getattr(np.linalg, name)(*given, **OPTIONS[name])
-    return calls
+            turns["numpy"] = Turn(partial(getattr(np.linalg, name), *given, **OPTIONS[name]))
+    return turns
 
 
 def is_right(name: str, given: list[Any], results: tuple[tr.Array, ...]) -> bool:
@@ -93,40 +83,20 @@ def is_right(name: str, given: list[Any], results: tuple[tr.Array, ...]) -> bool
     return bool(np.all(np.linalg.matrix_norm(found - wanted) < 100 * np.finfo(a.dtype).eps * scale))
 
 
-def least_times(
-    calls: dict[str, Call], repeats: int, clock: Callable[[], float], pause: bool
-) -> dict[str, float]:
-    times = dict.fromkeys(calls, float("inf"))
-    for _ in range(repeats):
-        for library, call in calls.items():
-            if pause:
-                time.sleep(0.2)  # The last library's threads spin for a while.
-            start = clock()
-            call()
-            times[library] = min(times[library], clock() - start)
-    return times
-
-
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("--device", default="cpu")
+    parser = common_parser(__doc__, rounds=5)
     parser.add_argument("--dtype", default="float64")
     parser.add_argument("--only", default=",".join(OPTIONS))
     parser.add_argument("--shapes", default="2048x2048,10000x16x16")
-    parser.add_argument("--repeats", type=int, default=5)
-    parser.add_argument("--cpu-time", action="store_true")
-    options = parser.parse_args()
-    clock = time.process_time if options.cpu_time else time.perf_counter
+    options = parsed(parser)
     verdicts = []
     for shape in options.shapes.split(","):
         for name in options.only.split(","):
             given = operands(name, tuple(map(int, shape.split("x"))), options.dtype)
             calls = contenders(name, given, options.device)
             own = [library for library in calls if library in ("trine", "portable")]
-            verdicts.append(all(is_right(name, given, calls[library]()) for library in own))
-            times = least_times(calls, options.repeats, clock, options.device == "cpu")
+            verdicts.append(all(is_right(name, given, calls[library].result()) for library in own))
+            times = least_times(calls, options, pause=0.2 if options.device == "cpu" else 0)
             listed = "".join(f"  {library} {1e3 * each:9.3f} ms" for library, each in times.items())
             ratio = min(times[library] for library in times if library not in own) / times["trine"]
             verdict = "" if verdicts[-1] else "  WRONG"

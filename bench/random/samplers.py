@@ -1,24 +1,19 @@
-#!/usr/bin/env python3
 """Time trine's samplers beside NumPy's on the CPU, and beside PyTorch's on a GPU.
 
-    samplers.py                           on the CPU, with all its threads
-    samplers.py --threads 1 --cpu-time    on a busy machine
-    samplers.py --device cuda             beside PyTorch
-
-A time is the least of several rounds, each finished on the device. A ratio is the peer's time over
-trine's. NumPy draws float64 and PyTorch float32, and trine does as its peer. It exits 1 if the mean
-of some draws differs from NumPy's.
+NumPy draws float64 and PyTorch float32, and trine does as its peer. It exits 1 if the mean of some
+draws differs from NumPy's.
 """
 
 import argparse
 import statistics
-import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
 import trine as tr
+
+from bench.timing import Turn, common_parser, least_times, parsed
 
 Call = Callable[[], Any]
 Generator = np.random.Generator | tr.Generator
@@ -98,22 +93,9 @@ def torch_drawing(name: str, parameters: tuple[Any, ...], size: int) -> Call:
     return direct[name] if name in direct else sampled(getattr(distributions, kind))
 
 
-def least_time(call: Call, wait: Call, options: argparse.Namespace) -> float:
-    clock = time.process_time if options.cpu_time else time.perf_counter
-    calls = 1 if options.device == "cpu" else 10
-    times = []
-    for _ in range(options.rounds):
-        start = clock()
-        for _ in range(calls):
-            call()
-        wait()
-        times.append((clock() - start) / calls)
-    return min(times)
-
-
 def agree(ours: Call, numpys: Call) -> bool:
-    a = np.asarray(tr.asarray(ours(), device="cpu"), np.float64)
     b = np.asarray(numpys(), np.float64)
+    a = np.asarray(tr.asarray(ours()[: len(b)], device="cpu"), np.float64)
     return bool(np.all(abs(a.mean(0) - b.mean(0)) < 8 * b.std(0) / np.sqrt(len(b))))
 
 
@@ -123,7 +105,8 @@ def measure(
     """Prints a row, and returns the ratio and whether the draws are right."""
     is_cpu = options.device == "cpu"
     size = (options.size or (1 << 20 if is_cpu else 1 << 24)) // width
-    numpys = drawing(np.random.default_rng(0), name, parameters, size)
+    checked = size if is_cpu or name == "permutation" else min(size, 1 << 18)
+    numpys = drawing(np.random.default_rng(0), name, parameters, checked)
     given, more = parameters, {}
     if not is_cpu and name in COUNTS[1:5]:
         given = (*parameters[:-1], tr.asarray(parameters[-1], "float32"))
@@ -132,34 +115,27 @@ def measure(
     given = tuple(tr.asarray(x.tolist()) if isinstance(x, np.ndarray) else x for x in given)
     ours = drawing(tr.Generator(0, options.engine), name, given, size, **more)
     is_right = agree(ours, numpys)
-    times = {"trine": least_time(lambda: tr.eval(ours()), tr.synchronize, options)}
+    turns = {"trine": Turn(lambda: tr.eval(ours()), tr.synchronize)}
     if is_cpu:
-        times["numpy"] = least_time(numpys, lambda: None, options)
+        turns["numpy"] = Turn(numpys)
     elif not options.without_torch:
         import torch
 
-        peer = torch_drawing(name, parameters, size)
-        times["torch"] = least_time(peer, torch.cuda.synchronize, options)
+        turns["torch"] = Turn(torch_drawing(name, parameters, size), torch.cuda.synchronize)
+    times = least_times(turns, options)
     ratio = list(times.values())[-1] / times["trine"] if len(times) > 1 else None
     row = [f"{name} {' '.join(str(x) for x in parameters if np.isscalar(x))}".ljust(24)]
-    row += [f"{peer} {1e9 * seconds / (size * width):8.3f} ns" for peer, seconds in times.items()]
+    row += [f"{peer} {1e9 * seconds / (size * width):8.4f} ns" for peer, seconds in times.items()]
     print(*row, f"{ratio:6.2f}" if ratio else "", "" if is_right else "WRONG", sep="  ", flush=True)
     return ratio, is_right
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
-    parser.add_argument("--device", default="cpu")
+    parser = common_parser(__doc__, rounds=5)
     parser.add_argument("--engine", default="philox")
     parser.add_argument("--size", type=int, help="the numbers that one call draws")
-    parser.add_argument("--threads", type=int, default=tr.thread_count())
-    parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--cpu-time", action="store_true", help="use the process's clock")
     parser.add_argument("--without-torch", action="store_true")
-    options = parser.parse_args()
-    tr.set_thread_count(options.threads)
+    options = parsed(parser)
     tr.set_default_device(options.device)
     results = [measure(*case, options) for case in CASES]
     if ratios := [ratio for ratio, _ in results if ratio]:

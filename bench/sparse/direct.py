@@ -1,13 +1,8 @@
-#!/usr/bin/env python3
 """Time sparse LU and Matrix Market files beside SciPy, and count multigrid's iterations.
 
-    direct.py                              all parts, on the CPU
-    direct.py lu --threads 1 --cpu-time    one part, on a busy machine
-    direct.py multigrid --device cuda      beside CuPy's plain CG
-
 A time is that of one run, since each takes seconds, but an iterative solve's is the least of
-several. A ratio is the peer's time over trine's. CuPy factorises by calling SciPy, so on
-CUDA too that is the peer for LU. It exits 1 if a result is wrong.
+several. CuPy factorises by calling SciPy, so on CUDA too that is the peer for LU. It exits 1 if a
+result is wrong.
 """
 
 import argparse
@@ -22,8 +17,9 @@ import scipy.io
 import scipy.sparse as sp
 import scipy.sparse.linalg
 import trine as tr
-from engines import common_parser, engines, least_times, parsed, poisson
 from trine.sparse import linalg
+
+from bench.sparse.engines import common_parser, engines, least_times, parsed, poisson
 
 
 def timed(call: Callable[[], Any], options: argparse.Namespace) -> tuple[Any, float]:
@@ -114,7 +110,7 @@ def multigrid(options: argparse.Namespace) -> bool:
         result, plain = calls["trine"](), solve()
         if peer := found.get("cupy"):
             calls["cupy"] = peer.solver("cg", a, b, rtol)
-        times = least_times(found, calls, options.clock, options.rounds)
+        times = least_times(found, calls, options)
         results.append(solves(a, result.x, b, 2 * rtol))
         print(
             f"cg {side}^3: {result.iterations} iterations after a set-up of {set_up:.3f} s, plain "

@@ -9,7 +9,6 @@ import argparse
 import importlib
 import importlib.util
 import inspect
-import time
 from collections.abc import Callable
 from functools import partial, reduce
 from typing import Any, NamedTuple
@@ -18,6 +17,8 @@ import numpy as np
 import scipy.sparse as sp
 import scipy.sparse.linalg
 import trine as tr
+
+from bench import timing
 
 
 class Engine(NamedTuple):
@@ -81,46 +82,27 @@ def poisson(side: int, axes: int, dtype: str = "float64", wind: float = 0) -> sp
 
 
 def common_parser(description: str | None) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        description=description, formatter_class=argparse.RawTextHelpFormatter
-    )
-    parser.add_argument("--device", default="cpu")
+    parser = timing.common_parser(description, rounds=5)
     parser.add_argument("--dtype", help="by default float64, where the device has it")
-    parser.add_argument("--threads", type=int, default=tr.thread_count())
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--cpu-time", action="store_true", help="use the process's clock")
     return parser
 
 
 def parsed(parser: argparse.ArgumentParser) -> argparse.Namespace:
-    options = parser.parse_args()
-    tr.set_thread_count(options.threads)
+    options = timing.parsed(parser)
     options.dtype = options.dtype or (
         "float64" if tr.supports(options.device, "float64") else "float32"
     )
-    options.clock = time.process_time if options.cpu_time else time.perf_counter
     return options
 
 
 def least_times(
-    found: dict[str, Engine],
-    calls: dict[str, Callable[[], Any]],
-    clock: Callable[[], float],
-    rounds: int,
-    repeats: int = 1,
+    found: dict[str, Engine], calls: dict[str, Callable[[], Any]], options: argparse.Namespace
 ) -> dict[str, float]:
-    """The seconds of one call, for each engine. They take turns."""
-    times = dict.fromkeys(calls, np.inf)
-    for _ in range(rounds):
-        for name, call in calls.items():
-            found[name].select()
-            found[name].wait()
-            start = clock()
-            for _ in range(repeats):
-                call()
-            found[name].wait()
-            times[name] = min(times[name], (clock() - start) / repeats)
-    return times
+    turns = {
+        name: timing.Turn(call, found[name].wait, found[name].select)
+        for name, call in calls.items()
+    }
+    return timing.least_times(turns, options)
 
 
 def cells(times: dict[str, float]) -> list[str]:

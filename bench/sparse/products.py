@@ -1,12 +1,6 @@
-#!/usr/bin/env python3
-"""Time sparse products and conversions in trine, SciPy and CuPy, at a million rows.
+"""Time sparse products and conversions at a million rows in trine, beside SciPy or CuPy.
 
-    products.py                           on the CPU, with all its threads
-    products.py --threads 1 --cpu-time    on a busy machine
-    products.py --device cuda             with cuSPARSE, with the portable kernels, and CuPy
-
-The engines take turns in one process. A time is the least of several rounds, each finished on the
-device. A ratio is the peer's time over trine's. It exits 1 if a result differs from SciPy's.
+On CUDA it runs with cuSPARSE and without it. It exits 1 if a result differs from SciPy's.
 """
 
 import argparse
@@ -18,7 +12,17 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 import trine as tr
-from engines import SCIPY, Engine, cells, common_parser, engines, least_times, parsed, poisson
+
+from bench.sparse.engines import (
+    SCIPY,
+    Engine,
+    cells,
+    common_parser,
+    engines,
+    least_times,
+    parsed,
+    poisson,
+)
 
 # Each is given a matrix a with its transpose and its entries in a random order, and dense x and y.
 OPERATIONS: dict[str, Callable[[Any], Any]] = {
@@ -95,9 +99,7 @@ def measure(
         for key in list(found)[:-1]:
             found[key].select()
             is_right &= agrees(calls[key](), wanted)
-        # A product with a vector is too short to time alone, and a solver repeats it too.
-        rounds, repeats = (3 * options.rounds, 10) if title.endswith("x") else (options.rounds, 1)
-        row = cells(least_times(found, calls, options.clock, rounds, repeats))
+        row = cells(least_times(found, calls, options))
         label = f"{name} {a.dtype}".ljust(17), title.ljust(17)
         print(*label, *row, "" if is_right else "WRONG", sep="  ", flush=True)
         all_right &= is_right
@@ -108,11 +110,12 @@ def main() -> None:
     parser = common_parser(__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--only", default="", help="the operations whose names contain this")
+    parser.add_argument("--matrices", nargs="+", default=list(MATRICES), choices=MATRICES)
     options = parsed(parser)
     found = engines(options.device)
     results = [
-        measure(name, make(options.rows).astype(options.dtype), found, options)
-        for name, make in MATRICES.items()
+        measure(name, MATRICES[name](options.rows).astype(options.dtype), found, options)
+        for name in options.matrices
     ]
     raise SystemExit(0 if all(results) else 1)
 

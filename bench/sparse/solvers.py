@@ -1,13 +1,7 @@
-#!/usr/bin/env python3
-"""Time iterative solvers, triangular solves and eigensolvers in trine, SciPy and CuPy.
+"""Time iterative solvers, triangular solves and eigensolvers in trine, beside SciPy or CuPy.
 
-    solvers.py                           on the CPU, with all its threads, beside SciPy
-    solvers.py --threads 1 --cpu-time    on a busy machine; set OPENBLAS_NUM_THREADS=1 too
-    solvers.py --device cuda             with cuSPARSE, with the portable kernels, and CuPy
-
-The matrix is a Poisson problem on a cube, by default with a million rows. The engines take turns in
-one process. A time is the least of several rounds, each finished on the device. A ratio is the
-peer's time over trine's. It exits 1 if a result is wrong.
+The matrix is a Poisson problem on a cube, by default with a million rows. It exits 1 if a result is
+wrong.
 """
 
 from __future__ import annotations
@@ -18,8 +12,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse
-from engines import SCIPY, Engine, cells, common_parser, engines, least_times, parsed, poisson
 from trine.sparse import linalg
+
+from bench.sparse.engines import (
+    SCIPY,
+    Engine,
+    cells,
+    common_parser,
+    engines,
+    least_times,
+    parsed,
+    poisson,
+)
 
 
 class Case(NamedTuple):
@@ -105,7 +109,7 @@ def measure(case: Case, found: dict[str, Engine], options: argparse.Namespace) -
         engine.select()
         if not case.is_right(engine.to_host(calls[name]())):
             wrong.append(name)
-    row = cells(least_times(found, calls, options.clock, options.rounds))
+    row = cells(least_times(found, calls, options))
     row += [f"{name} {count[0]} iterations" for name, count in counts.items() if count]
     print(case.name.ljust(38), *row, *(f"{name} is WRONG" for name in wrong), sep="  ", flush=True)
     return not {"trine", "portable"}.intersection(wrong)

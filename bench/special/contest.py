@@ -4,18 +4,15 @@ import argparse
 import importlib
 import importlib.util
 import statistics
-import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, NoReturn
 
-import numpy as np
 import scipy.special
 import trine as tr
 
-# A call, and what waits for it.
-Engine = tuple[Callable[[], Any], Callable[[], object]]
+from bench.timing import Turn, common_parser, least_times, parsed
 
 TORCH_NAMES = {
     **{name: f"bessel_{name}" for name in ("j0", "j1", "y0", "y1")},
@@ -32,7 +29,7 @@ def placed(arguments: list[Any], place: Callable[[Any], Any]) -> list[Any]:
     return [each if isinstance(each, int) else place(each) for each in arguments]
 
 
-def engines(name: str, arguments: list[Any], options: argparse.Namespace) -> dict[str, Engine]:
+def engines(name: str, arguments: list[Any], options: argparse.Namespace) -> dict[str, Turn]:
     on_device = placed(arguments, partial(tr.asarray, device=options.device))
     ours = partial(getattr(tr.special, name), *on_device)
 
@@ -41,15 +38,15 @@ def engines(name: str, arguments: list[Any], options: argparse.Namespace) -> dic
         tr.eval(*results)
         return results
 
-    found: dict[str, Engine] = {"trine": (run, partial(tr.synchronize, options.device))}
+    found: dict[str, Turn] = {"trine": Turn(run, partial(tr.synchronize, options.device))}
     is_cpu = options.device == "cpu"
     if is_cpu:
-        found["scipy"] = (partial(getattr(scipy.special, name), *arguments), lambda: None)
+        found["scipy"] = Turn(partial(getattr(scipy.special, name), *arguments))
     elif importlib.util.find_spec("cupy"):
         cupy = importlib.import_module("cupy")
         if function := getattr(importlib.import_module("cupyx.scipy.special"), name, None):
             call = partial(function, *placed(arguments, cupy.asarray))
-            found["cupy"] = (call, cupy.cuda.Device().synchronize)
+            found["cupy"] = Turn(call, cupy.cuda.Device().synchronize)
     if not options.without_torch and importlib.util.find_spec("torch"):
         import torch
 
@@ -58,42 +55,21 @@ def engines(name: str, arguments: list[Any], options: argparse.Namespace) -> dic
         if function and (is_cpu or torch.cuda.is_available()):
             given = placed(arguments, partial(torch.tensor, device="cpu" if is_cpu else "cuda"))
             wait = (lambda: None) if is_cpu else torch.cuda.synchronize
-            found["torch"] = (partial(function, *given), wait)
+            found["torch"] = Turn(partial(function, *given), wait)
     return found
-
-
-def least_times(found: dict[str, Engine], options: argparse.Namespace) -> dict[str, float]:
-    clock = time.thread_time if options.cpu_time else time.perf_counter
-    calls = 1 if options.device == "cpu" else 10
-    times = dict.fromkeys(found, np.inf)
-    for _ in range(options.rounds):
-        for engine, (call, wait) in found.items():
-            start = clock()
-            for _ in range(calls):
-                call()
-            wait()
-            times[engine] = min(times[engine], (clock() - start) / calls)
-    return times
 
 
 def read_options(
     description: str | None, names: Iterable[str], size_bits: tuple[int, int], rounds: int
 ) -> argparse.Namespace:
     """`size_bits` are the default size's logarithms, on the CPU and elsewhere."""
-    parser = argparse.ArgumentParser(
-        description=description, formatter_class=argparse.RawTextHelpFormatter
-    )
+    parser = common_parser(description, rounds)
     parser.add_argument("names", nargs="*", default=list(names))
-    parser.add_argument("--device", default="cpu")
-    parser.add_argument("--threads", type=int, default=tr.thread_count())
     parser.add_argument(
         "--size", type=int, help="by default 2**{} on the CPU, and else 2**{}".format(*size_bits)
     )
-    parser.add_argument("--rounds", type=int, default=rounds)
-    parser.add_argument("--cpu-time", action="store_true", help="use the calling thread's clock")
     parser.add_argument("--without-torch", action="store_true")
-    options = parser.parse_args()
-    tr.set_thread_count(options.threads)
+    options = parsed(parser)
     options.size = options.size or 1 << size_bits[options.device != "cpu"]
     return options
 
@@ -111,10 +87,10 @@ def compare(
         for dtype in (each for each in ("float32", "float64") if tr.supports(options.device, each)):
             arguments = arguments_of(name, dtype)
             found = engines(name, arguments, options)
-            agrees = is_right(name, arguments, found["trine"][0]())
+            agrees = is_right(name, arguments, found["trine"].result())
             all_right &= agrees
             times = least_times(found, options)
-            row = [f"{engine} {1e9 * seconds / size:9.3f} ns" for engine, seconds in times.items()]
+            row = [f"{engine} {1e9 * seconds / size:9.4f} ns" for engine, seconds in times.items()]
             for peer in list(times)[1:]:
                 ratios[peer, dtype].append(times[peer] / times["trine"])
                 row.append(f"{peer}/trine {ratios[peer, dtype][-1]:5.2f}")

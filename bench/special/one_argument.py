@@ -1,14 +1,7 @@
-#!/usr/bin/env python3
 """Time the special functions of one argument in trine, beside SciPy or CuPy, and PyTorch.
 
-    one_argument.py                           on the CPU, with all its threads
-    one_argument.py --threads 1 --cpu-time    on a busy machine
-    one_argument.py --device cuda             beside CuPy
-
 The arguments are shuffled over a range that takes in each of a function's usual methods, so no tile
-or warp can skip one. The engines take turns in one process. A time is the least of several rounds,
-each finished on the device. A ratio is the peer's time over trine's. It exits 1 if a result differs
-from SciPy's.
+or warp can skip one. It exits 1 if a result differs from SciPy's.
 """
 
 from typing import Any
@@ -16,7 +9,8 @@ from typing import Any
 import numpy as np
 import scipy.special
 import trine as tr
-from contest import compare, parts, read_options
+
+from bench.special.contest import compare, parts, read_options
 
 RANGES: dict[str, tuple[float, float]] = {
     **dict.fromkeys(("erf", "erfc", "ndtr"), (-4, 4)),

@@ -1,14 +1,7 @@
-#!/usr/bin/env python3
 """Time the special functions of several arguments in trine, beside SciPy or CuPy, and PyTorch.
 
-    parametric.py                           on the CPU, with all its threads
-    parametric.py --threads 1 --cpu-time    on a busy machine
-    parametric.py --device cuda             beside CuPy
-
 Parameters vary from one element to the next, so no tile or warp can skip one of the usual methods.
-Only the degrees and orders are the same for all. The engines take turns in one process. A time is
-the least of several rounds, each finished on the device. A ratio is the peer's time over trine's.
-It exits 1 if a result differs from SciPy's.
+Only the degrees and orders are the same for all. It exits 1 if a result differs from SciPy's.
 """
 
 from typing import Any
@@ -16,7 +9,8 @@ from typing import Any
 import numpy as np
 import scipy.special
 import trine as tr
-from contest import compare, placed, read_options
+
+from bench.special.contest import compare, placed, read_options
 
 # For each argument a range, or one integer.
 SHAPE, CHANCE = (0.1, 20.0), (0.0, 1.0)

@@ -1,21 +1,13 @@
-#!/usr/bin/env python3
-"""Time medians, histograms, covariances, modes and distances in trine, NumPy or SciPy, and on CUDA
-in PyTorch and CuPy where they are installed.
+"""Time medians, histograms, covariances, modes and distances in trine, beside NumPy or SciPy.
 
-    summaries.py                           on the CPU, with all its threads
-    summaries.py --threads 1 --cpu-time    on a busy machine; set OPENBLAS_NUM_THREADS=1 too
-    summaries.py --device cuda             with larger arrays, in float32
-
-The engines take turns in one process. A time is the least of several rounds, each finished on the
-device. A ratio is the peer's time over trine's. It exits 1 if a result differs from the reference,
-which on a GPU is trine's on the CPU.
+On CUDA the arrays are larger and in float32, and the peers are PyTorch and CuPy. It exits 1 if a
+result differs from the reference, which on a GPU is trine's on the CPU.
 """
 
 import argparse
 import importlib
 import importlib.util
 import statistics
-import time
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -28,8 +20,8 @@ import scipy.spatial.distance
 import scipy.stats
 import trine as tr
 
-# A call, and what waits for it.
-Engine = tuple[Callable[[], Any], Callable[[], object]]
+from bench.timing import Turn, common_parser, least_times, parsed
+
 ORDERS = {"euclidean": 2, "cityblock": 1, "chebyshev": np.inf, "minkowski": 3}
 
 
@@ -105,7 +97,7 @@ def call_of(module: ModuleType, case: Case, move: Callable[[Any], Any], data: li
     return partial(getattr(module, case.name), *given, **options)
 
 
-def engines(case: Case, data: list[Any], device: str) -> dict[str, Engine]:
+def engines(case: Case, data: list[Any], device: str) -> dict[str, Turn]:
     ours = call_of(tr, case, partial(tr.asarray, device=device), data)
 
     def run() -> object:
@@ -113,19 +105,21 @@ def engines(case: Case, data: list[Any], device: str) -> dict[str, Engine]:
         tr.eval(*(result if isinstance(result, tuple) else [result]))
         return result
 
-    found: dict[str, Engine] = {"trine": (run, partial(tr.synchronize, device))}
+    found: dict[str, Turn] = {"trine": Turn(run, partial(tr.synchronize, device))}
     if device == "cpu":
         peer = ("scipy", scipy.spatial.distance) if "dist" in case.name else ("numpy", np)
         peer = ("scipy", scipy.stats) if case.name == "mode" else peer
-        found[peer[0]] = (call_of(peer[1], case, np.asarray, data), lambda: None)
+        found[peer[0]] = Turn(call_of(peer[1], case, np.asarray, data))
         return found
     if importlib.util.find_spec("torch") and (torch := importlib.import_module("torch")):
         has_gpu = torch.cuda.is_available()
         if has_gpu and (call := torch_call(torch, case, [torch.tensor(x).cuda() for x in data])):
-            found["torch"] = (call, torch.cuda.synchronize)
+            found["torch"] = Turn(call, torch.cuda.synchronize)
     if importlib.util.find_spec("cupy") and case.name not in ("cdist", "pdist", "mode"):
         cupy = importlib.import_module("cupy")
-        found["cupy"] = (call_of(cupy, case, cupy.asarray, data), cupy.cuda.Device().synchronize)
+        found["cupy"] = Turn(
+            call_of(cupy, case, cupy.asarray, data), cupy.cuda.Device().synchronize
+        )
     return found
 
 
@@ -143,21 +137,12 @@ def measure(case: Case, options: argparse.Namespace, ratios: dict[str, list[floa
     if case.name == "mode":
         data = [np.round(x * 10) for x in data]
     found = engines(case, data, options.device)
-    reference = (found.get("numpy") or found.get("scipy") or engines(case, data, "cpu")["trine"])[0]
-    got, wanted = first_on_host(found["trine"][0]()), first_on_host(reference())
+    reference = found.get("numpy") or found.get("scipy") or engines(case, data, "cpu")["trine"]
+    got, wanted = first_on_host(found["trine"].result()), first_on_host(reference.result())
     slack = 1e-12 if got.dtype == "float64" and case.dtype == "float64" else 1e-4
     is_right = np.allclose(got, wanted, rtol=slack, atol=slack)
 
-    clock = time.thread_time if options.cpu_time else time.perf_counter
-    calls = 20 if data[0].size <= 10_000 and len(data[0].shape) == 1 else 1
-    times = dict.fromkeys(found, np.inf)
-    for _ in range(options.rounds):
-        for engine, (call, wait) in found.items():
-            start = clock()
-            for _ in range(calls):
-                call()
-            wait()
-            times[engine] = min(times[engine], (clock() - start) / calls)
+    times = least_times(found, options)
     row = [f"{engine} {1e3 * seconds:8.3f} ms" for engine, seconds in times.items()]
     for peer in list(times)[1:]:
         ratios[f"{case.name}, {peer}/trine"].append(times[peer] / times["trine"])
@@ -167,16 +152,9 @@ def measure(case: Case, options: argparse.Namespace, ratios: dict[str, list[floa
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
-    parser.add_argument("--device", default="cpu")
-    parser.add_argument("--threads", type=int, default=tr.thread_count())
-    parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--cpu-time", action="store_true", help="use the calling thread's clock")
+    parser = common_parser(__doc__, rounds=5)
     parser.add_argument("--only", nargs="+", help="the names of the functions to time")
-    options = parser.parse_args()
-    tr.set_thread_count(options.threads)
+    options = parsed(parser)
     ratios: dict[str, list[float]] = defaultdict(list)
     results = []
     for case in cases(16 if tr.properties(options.device).is_gpu else 1):
