@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <filesystem>
 #include <utility>
 
 #include "core/text.hpp"
@@ -38,7 +39,12 @@ void* DynamicLibrary::require(const char* symbol) const {
 std::string library_folder() {
   Dl_info info{};
   if (dladdr(reinterpret_cast<void*>(&library_folder), &info) == 0) return ".";
-  const std::string path = info.dli_fname;
+  std::string path = info.dli_fname;
+  // A program that holds the library itself is named as it was started, perhaps through PATH.
+  if (path.find('/') == std::string::npos) {
+    std::error_code ignored;
+    path = std::filesystem::read_symlink("/proc/self/exe", ignored);
+  }
   const std::size_t slash = path.rfind('/');
   return slash == std::string::npos ? "." : path.substr(0, slash);
 }
