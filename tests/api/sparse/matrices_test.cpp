@@ -89,7 +89,7 @@ TEST_P(SparseMatrices, EverythingElseHasDerivatives) {
   EXPECT_DERIVATIVES(({sample(5), sample(5, 1)}),
                      sum(first_of(x[0]) - second_of(x[1]) * first_of(x[1]), 0));
   if (is_software_gpu(device())) return;  // The rest are composed from the same parts.
-  const Tensor rows = array({2, 0, 2, 1, 0}, {.device = Device()});
+  const Tensor rows = array({2, 0, 2, 1, 0}, {.dtype = int32, .device = Device()});
   EXPECT_DERIVATIVES(({sample(5)}), sparse::coo_array(x[0], rows.to(x[0].device()),
                                                       rows.to(x[0].device()) % 2, {3, 2})
                                         .tocsc()
