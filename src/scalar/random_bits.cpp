@@ -209,8 +209,17 @@ Value normal_number(Value bits) {
   const bool is_wide = bits.type() == Type::u64;
   const Value radius = sqrt(-2 * log(positive_fraction(bits)));
   const Value turn = bitcast(bits * (is_wide ? wide_lattice : narrow_lattice), signed_type(bits));
-  const double unit = std::numbers::pi * (is_wide ? 0x1p-63 : 0x1p-31);
-  return radius * cos(convert(turn, radius.type()) * unit);
+  // The cosine of pi t is the sine of pi (1/2 - |t|), whose series needs no reduction.
+  static constexpr auto series = [] {
+    std::array<double, 11> terms{std::numbers::pi};
+    for (std::size_t k = 1; k < terms.size(); ++k) {
+      const auto power = static_cast<double>(2 * k + 1);
+      terms[k] = -terms[k - 1] * std::numbers::pi * std::numbers::pi / (power * (power - 1));
+    }
+    return terms;
+  }();
+  const Value s = 0.5 - abs(convert(turn, radius.type())) * (is_wide ? 0x1p-63 : 0x1p-31);
+  return radius * s * polynomial(s * s, {std::span(series).first(7), series});
 }
 
 Values loop_together(const Values& state, const std::function<Value(const Values&)>& is_wanted,

@@ -36,24 +36,37 @@ HWY_INLINE Words word_of(std::uint64_t bits) {
   return hn::Set(words, static_cast<std::uint32_t>(bits));
 }
 
-HWY_INLINE void multiply(Words x, std::uint32_t factor, Words& low, Words& high) {
+// Each odd lane in the place of the even one before it.
+template <class Lanes>
+HWY_INLINE Words moved_down(Lanes x) {
   const hn::RepartitionToWide<Tag<std::uint32_t>> pairs;
-  const Words moved = hn::BitCast(words, hn::ShiftRight<32>(hn::BitCast(pairs, x)));
-  const Words even = hn::BitCast(words, hn::MulEven(x, word_of(factor)));
-  const Words odd = hn::BitCast(words, hn::MulEven(moved, word_of(factor)));
-  low = hn::InterleaveEven(words, even, odd);
-  high = hn::InterleaveOdd(words, even, odd);
+  return hn::BitCast(words, hn::ShiftRight<32>(hn::BitCast(pairs, x)));
+}
+
+// Only the even lanes count, so the low half of a product is already in its place.
+template <std::uint32_t Round>
+HWY_INLINE void philox_round(Block& x, std::uint64_t seed) {
+  using namespace scalar;
+  const auto first = hn::MulEven(x.a, word_of(philox_multipliers[0]));
+  const auto second = hn::MulEven(x.c, word_of(philox_multipliers[1]));
+  x = {hn::Xor3(moved_down(second), x.b, word_of(seed + Round * philox_key_steps[0])),
+       hn::BitCast(words, second),
+       hn::Xor3(moved_down(first), x.d, word_of((seed >> 32U) + Round * philox_key_steps[1])),
+       hn::BitCast(words, first)};
 }
 
 template <std::uint32_t Round = 0>
+HWY_INLINE void philox_rounds(Block& even, Block& odd, std::uint64_t seed) {
+  philox_round<Round>(even, seed);
+  philox_round<Round>(odd, seed);
+  if constexpr (Round + 1 < scalar::philox_rounds) philox_rounds<Round + 1>(even, odd, seed);
+}
+
 HWY_INLINE void philox(Block& x, std::uint64_t seed) {
-  using namespace scalar;
-  Block products{};
-  multiply(x.a, philox_multipliers[0], products.d, products.c);
-  multiply(x.c, philox_multipliers[1], products.b, products.a);
-  x = {hn::Xor3(products.a, x.b, word_of(seed + Round * philox_key_steps[0])), products.b,
-       hn::Xor3(products.c, x.d, word_of((seed >> 32U) + Round * philox_key_steps[1])), products.d};
-  if constexpr (Round + 1 < philox_rounds) philox<Round + 1>(x, seed);
+  Block odd{moved_down(x.a), moved_down(x.b), moved_down(x.c), moved_down(x.d)};
+  philox_rounds(x, odd, seed);
+  x = {hn::InterleaveEven(words, x.a, odd.a), hn::InterleaveEven(words, x.b, odd.b),
+       hn::InterleaveEven(words, x.c, odd.c), hn::InterleaveEven(words, x.d, odd.d)};
 }
 
 template <int Rotation>
