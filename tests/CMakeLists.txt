@@ -144,12 +144,22 @@ endif()
 execute_process(COMMAND ${TRINE_TEST_PYTHON} -c "import numpy; numpy.unique_counts"
                 RESULT_VARIABLE lacks_numpy OUTPUT_QUIET ERROR_QUIET)
 if(lacks_numpy)
-  message(WARNING "There is no Python with NumPy 2, so the examples of docs/numpy.md go untested")
+  message(WARNING "There is no Python with NumPy 2, so the manual's examples in C++ go untested")
 elseif(TARGET test_api_arrays)
-  set(inputs ${PROJECT_SOURCE_DIR}/tools/doc_examples.py ${PROJECT_SOURCE_DIR}/docs/numpy.md)
-  add_custom_command(OUTPUT doc_examples.cpp DEPENDS ${inputs}
-                     COMMAND ${TRINE_TEST_PYTHON} ${inputs} doc_examples.cpp)
-  target_sources(test_api_arrays PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/doc_examples.cpp)
+  set(inputs ${PROJECT_SOURCE_DIR}/tools/numpy_table.py ${PROJECT_SOURCE_DIR}/docs/numpy.md)
+  add_custom_command(OUTPUT numpy_table.cpp DEPENDS ${inputs}
+                     COMMAND ${TRINE_TEST_PYTHON} ${inputs} numpy_table.cpp)
+  # The other pages' examples too. Both join the folder's batch, so the headers are read once.
+  file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+  set(finder ${PROJECT_SOURCE_DIR}/tools/manual_examples.py)
+  add_custom_command(OUTPUT manual_examples.cpp DEPENDS ${finder} ${pages}
+                     COMMAND ${TRINE_TEST_PYTHON} ${finder} manual_examples.cpp)
+  set(generated ${CMAKE_CURRENT_BINARY_DIR}/numpy_table.cpp
+                ${CMAKE_CURRENT_BINARY_DIR}/manual_examples.cpp)
+  set_source_files_properties(${generated} PROPERTIES UNITY_GROUP tests_api_arrays)
+  target_sources(test_api_arrays PRIVATE ${generated})
+  find_package(Eigen3 5 REQUIRED NO_MODULE)
+  target_link_libraries(test_api_arrays PRIVATE Eigen3::Eigen)
 endif()
 
 find_package(dlpack REQUIRED)

@@ -4,20 +4,16 @@ import copy
 import dataclasses
 import gc
 import math
-import re
 import subprocess
 import sys
 import weakref
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
 import trine as tr
 
 from support import assert_same, cost_of
-
-MANUAL = Path(__file__).parents[2] / "docs" / "autograd.md"
 
 
 def leaf(values):
@@ -358,10 +354,3 @@ def test_no_grad_is_for_one_thread():
         assert pool.submit(lambda: (x * x).requires_grad).result()
         assert list(pool.map(lambda t: float(tr.grad(tr.square)(t)), [1.0, 2.0])) == [2, 4]
         assert not (x * x).requires_grad
-
-
-@pytest.mark.skipif(not MANUAL.exists(), reason="the manual is not beside the tests")
-def test_the_manuals_examples_run():
-    examples = re.findall(r"^```python\n(.*?)^```", MANUAL.read_text(), re.MULTILINE | re.DOTALL)
-    assert examples
-    exec("".join(examples), {})

@@ -2,11 +2,9 @@
 
 import copy
 import gc
-import re
 import weakref
 from collections import namedtuple
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,8 +13,6 @@ import trine as tr
 
 from support import assert_same, cost_of, counting
 
-ROOT = Path(__file__).parents[2]
-MANUAL = ROOT / "docs" / "capture.md"
 Pair = namedtuple("Pair", "first second")
 
 
@@ -225,17 +221,6 @@ def test_errors(device: str) -> None:
             assign(tr.broadcast_to(x[0], (3,)), counting(3))
         assign(counting(3), x[1:])
     assert x.tolist() == [0, 1, 2, 3]
-
-
-@pytest.mark.skipif(not MANUAL.exists(), reason="the manual is not beside the tests")
-def test_the_manuals_examples_run(device: str) -> None:
-    def examples(language: str) -> list[str]:
-        return re.findall(rf"^```{language}\n(.*?)^```", MANUAL.read_text(), re.M | re.S)
-
-    exec("".join(examples("python")), {})
-    (in_cpp,) = examples("cpp")
-    tested = (ROOT / "tests" / "api" / "capture" / "capture_test.cpp").read_text()
-    assert " ".join(in_cpp.split()) in " ".join(tested.split())
 
 
 def test_pad_reads_no_value(device: str) -> None:

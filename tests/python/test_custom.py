@@ -39,14 +39,6 @@ def test_the_manuals_python_runs(device: str) -> None:
         exec(kernel, names)
 
 
-@needs_manual
-def test_the_manuals_cpp_is_what_the_cpp_tests_run() -> None:
-    tests = "".join(path.read_text() for path in (ROOT / "tests/api/custom").glob("*.cpp"))
-    assert len(examples("cpp")) == 2
-    for example in examples("cpp"):
-        assert "".join(example.split()) in "".join(tests.split())
-
-
 def elementwise_functions() -> list[tuple[Callable[..., Any], int]]:
     """Each with its number of operands."""
     found: list[tuple[Callable[..., Any], int]] = []

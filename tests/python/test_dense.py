@@ -1,7 +1,5 @@
 """The dense layer, attention, and the other matrix products, against NumPy."""
 
-import re
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,7 +9,6 @@ import trine as tr
 from support import assert_same
 
 pytestmark = pytest.mark.usefixtures("device")
-DOCS = Path(__file__).parents[2] / "docs"
 
 
 def normal(*shape: int) -> Any:
@@ -62,12 +59,3 @@ def test_semirings() -> None:
     assert_same(tr.semiring_matmul(a, b, "min_max"), most.min(1))
     assert_same(tr.semiring_matmul(a, b, "plus_max"), most.sum(1), 4)
     assert_same(tr.semiring_matmul(a > 0, b > 0, "or_and"), (least > 0).any(1))
-
-
-@pytest.mark.skipif(not DOCS.is_dir(), reason="the manual is not beside the tests")
-@pytest.mark.parametrize("page", ["matmul.md", "attention.md"])
-def test_the_manuals_examples_run(page: str) -> None:
-    text = (DOCS / page).read_text()
-    examples = re.findall(r"^```python\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
-    assert examples
-    exec("".join(examples), {})

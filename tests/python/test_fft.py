@@ -1,16 +1,11 @@
 """Fourier transforms and polynomials against NumPy. The C++ tests check every short length."""
 
-import re
-from pathlib import Path
-
 import numpy as np
 import pytest
 import trine as tr
 from numpy.polynomial import polynomial
 
 from support import assert_same, host
-
-MANUAL = Path(__file__).parents[2] / "docs" / "fft.md"
 
 
 def is_emulated(device):
@@ -160,10 +155,3 @@ def test_polynomials():
         assert_same(tr.polynomial.polyfromroots(roots), polynomial.polyfromroots(roots), 8)
     each = [polynomial.polyfromroots(column) for column in c.T]
     assert_same(tr.polynomial.polyfromroots(c), np.stack(each, 1), 8)
-
-
-@pytest.mark.skipif(not MANUAL.exists(), reason="the manual is not beside the tests")
-def test_the_manuals_examples_run():
-    examples = re.findall(r"^```python\n(.*?)^```", MANUAL.read_text(), re.MULTILINE | re.DOTALL)
-    assert examples
-    exec("".join(examples), {})

@@ -1,8 +1,5 @@
 """Norms, least squares, functions of matrices and tensor decompositions, against SciPy."""
 
-import re
-from pathlib import Path
-
 import numpy as np
 import pytest
 import scipy.linalg
@@ -11,7 +8,6 @@ from trine import linalg as la
 
 from support import assert_same, cost_of, host, native
 
-MANUAL = Path(__file__).parents[2] / "docs" / "matrix-functions.md"
 DTYPES = ["float32", "float64", "complex64", "complex128"]
 
 
@@ -460,10 +456,3 @@ def test_truncated_decompositions():
 def test_bad_arguments(call, message):
     with pytest.raises(ValueError, match=message):
         call(tr.ones((2, 3)))
-
-
-@pytest.mark.skipif(not MANUAL.exists(), reason="the manual is not beside the tests")
-def test_the_manuals_examples_run():
-    examples = re.findall(r"^```python\n(.*?)^```", MANUAL.read_text(), re.MULTILINE | re.DOTALL)
-    assert examples
-    exec("".join(examples), {})

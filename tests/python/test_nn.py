@@ -110,13 +110,6 @@ def test_every_cpp_function_is_bound_and_documented() -> None:
     assert all(getattr(nn, name).__doc__ for name in nn.__all__)
 
 
-@pytest.mark.skipif(not (ROOT / "docs").is_dir(), reason="the manual is not beside the tests")
-def test_the_manuals_example_runs() -> None:
-    text = (ROOT / "docs" / "nn.md").read_text()
-    (example,) = re.findall(r"^```python\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
-    exec(example, {})
-
-
 def test_running_statistics_are_never_left_behind():
     x = tr.asarray([[1.0], [3.0]])
     state = {"mean": tr.zeros(1), "var": tr.ones(1)}

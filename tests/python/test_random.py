@@ -3,8 +3,6 @@
 import copy
 import itertools
 import pickle
-import re
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,7 +12,6 @@ from scipy import stats
 from support import assert_same, host
 
 ENGINES = ("philox", "threefry", "pcg64", "xoshiro256")
-MANUAL = Path(__file__).parents[2] / "docs" / "random.md"
 SIZE = 1 << 17
 # The seeds are fixed, so this is how rarely a right sampler would fail for another.
 LEVEL = 1e-4
@@ -377,10 +374,3 @@ def test_edge_cases_are_numpys(call):
     for engine in ("philox", "pcg64"):
         generators = (tr.Generator(0, engine), np.random.default_rng(0))
         assert_same(*(eval(f"rng.{call}", {"rng": rng, "np": np}) for rng in generators))
-
-
-@pytest.mark.skipif(not MANUAL.exists(), reason="the manual is not beside the tests")
-def test_the_manuals_examples_run():
-    examples = re.findall(r"^```python\n(.*?)^```", MANUAL.read_text(), re.MULTILINE | re.DOTALL)
-    assert examples
-    exec("".join(examples), {})

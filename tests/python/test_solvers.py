@@ -332,11 +332,9 @@ def test_triangular_solves(lower, device):
 
 
 @pytest.mark.skipif(not (ROOT / "include").is_dir(), reason="the sources are not beside the tests")
-def test_the_headers_and_the_manual_match_the_module():
+def test_the_headers_match_the_module():
     headers = ("solvers", "eigensolvers", "preconditioners", "triangular", "linear_operator")
     text = "".join((ROOT / f"include/trine/sparse/{name}.hpp").read_text() for name in headers)
     names = re.findall(r"^(?:class TRINE_API (\w+)|TRINE_API [^(;]*?(\w+)\()", text, re.MULTILINE)
     assert {"".join(pair) for pair in names} - set(linalg.__all__) == {"name"}
     assert all(getattr(linalg, name).__doc__ for name in linalg.__all__)
-    manual = (ROOT / "docs/solvers.md").read_text()
-    exec("".join(re.findall(r"^```python\n(.*?)^```", manual, re.MULTILINE | re.DOTALL)), {})

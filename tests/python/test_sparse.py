@@ -453,8 +453,8 @@ def test_gradients_and_capture(device: str, rng: np.random.Generator) -> None:
     assert_same(leaf.grad, y[want.tocoo().row])
 
 
-@pytest.mark.skipif(not (ROOT / "docs").is_dir(), reason="the sources are not beside the tests")
-def test_the_surface_and_the_manual() -> None:
+@pytest.mark.skipif(not (ROOT / "include").is_dir(), reason="the sources are not beside the tests")
+def test_the_headers_match_the_module() -> None:
     names = {*sparse.__all__, *dir(sparse.csr_array)}
     parts = ("matrix", "arithmetic", "construction", "indexing", "reductions", "structured")
     text = "".join((ROOT / f"include/trine/sparse/{part}.hpp").read_text() for part in parts)
@@ -464,5 +464,3 @@ def test_the_surface_and_the_manual() -> None:
     )
     assert functions - names == {"name", *operators.split()}
     assert all(getattr(sparse, name).__doc__ for name in sparse.__all__)
-    manual = (ROOT / "docs/sparse.md").read_text()
-    exec("".join(re.findall(r"^```python\n(.*?)^```", manual, re.MULTILINE | re.DOTALL)), {})

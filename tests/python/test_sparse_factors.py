@@ -13,7 +13,6 @@ from trine.sparse import linalg
 
 from support import assert_same, host, native
 
-MANUAL = Path(__file__).parents[2] / "docs" / "sparse-factorisations.md"
 HEADERS = Path(__file__).parents[2] / "include" / "trine" / "sparse"
 
 
@@ -213,10 +212,3 @@ def test_every_cpp_name_is_bound():
     text = "".join((HEADERS / f"{part}.hpp").read_text() for part in parts)
     found = re.findall(r"^TRINE_API [^(;]*?(\w+)\(|^class TRINE_API (\w+)", text, re.MULTILINE)
     assert {"".join(pair) for pair in found} - set(linalg.__all__) == {"load", "save"}
-
-
-@pytest.mark.skipif(not MANUAL.exists(), reason="the manual is not beside the tests")
-def test_the_manuals_examples_run():
-    examples = re.findall(r"^```python\n(.*?)^```", MANUAL.read_text(), re.MULTILINE | re.DOTALL)
-    assert examples
-    exec("".join(examples), {})

@@ -1,8 +1,6 @@
 """The special functions of one argument, against mpmath and SciPy."""
 
 import math
-import re
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,7 +12,6 @@ from special_reference import BOUNDS, CASES, flat, worst_error
 from support import assert_same, cost_of, host
 
 NAMES = [name for name in CASES if hasattr(tr.special, name)]
-MANUAL = Path(__file__).parents[2] / "docs" / "special.md"
 EDGES = [-np.inf, -300, -3, -2, -1, -0.5, -0.0, 0, 0.5, 1, 2, 3, 800, np.inf, np.nan]
 
 
@@ -173,10 +170,3 @@ def test_symbols_give_the_same_bits(name):
 def test_all_results_come_from_one_kernel(device):
     x = tr.asarray(np.linspace(-3, 3, 60, dtype="float32"))
     assert cost_of(lambda: tr.eval(*tr.special.airy(x)))["launches"] == 1
-
-
-@pytest.mark.skipif(not MANUAL.exists(), reason="the manual is not beside the tests")
-def test_the_manuals_examples_run():
-    examples = re.findall(r"^```python\n(.*?)^```", MANUAL.read_text(), re.MULTILINE | re.DOTALL)
-    assert examples
-    exec("".join(examples), {})

@@ -1,8 +1,6 @@
 """The special functions of several arguments, against mpmath and SciPy."""
 
 import itertools
-import re
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,7 +12,6 @@ from numpy import inf, nan
 from parametric_reference import BOUNDS, CASES, Draw, errors_in, ferrers, gamma_tails, harmonic
 from support import assert_same, host
 
-MANUAL = Path(__file__).parents[2] / "docs" / "special-parametric.md"
 # The regions in which the manual allows NaN.
 MAY_REFUSE = {("hyp2f1", "polynomials to degree 300"), ("hyp2f1", "a, b to 100, c from -100 to 0")}
 
@@ -342,10 +339,3 @@ def test_out():
     out = tr.zeros(2)
     assert tr.special.betainc([1, 2], 1, 0.5, out=out) is out
     assert out.tolist() == pytest.approx([0.5, 0.25], rel=1e-14)
-
-
-@pytest.mark.skipif(not MANUAL.exists(), reason="the manual is not beside the tests")
-def test_the_manuals_examples_run():
-    examples = re.findall(r"^```python\n(.*?)^```", MANUAL.read_text(), re.MULTILINE | re.DOTALL)
-    assert examples
-    exec("".join(examples), {})

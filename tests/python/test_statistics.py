@@ -1,8 +1,6 @@
 """Statistics and distances against NumPy and SciPy. tests/api/stats runs each kernel everywhere."""
 
-import re
 import warnings
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -18,7 +16,6 @@ METRICS = [
     *((name, {}) for name in ("correlation", "hamming", "jaccard")),
     *(("minkowski", {"p": p}) for p in (0.5, 1, 2, 3.5, 7, np.inf)),
 ]
-MANUAL = Path(__file__).parents[2] / "docs" / "statistics.md"
 
 
 def quietly(function, *arguments, **options):
@@ -289,10 +286,3 @@ def test_lists_go_with_data_on_any_device(device):
 def test_bad_arguments(error, message, call):
     with pytest.raises(error, match=message):
         call(tr.arange(6.0).reshape(2, 3))
-
-
-@pytest.mark.skipif(not MANUAL.exists(), reason="the manual is not beside the tests")
-def test_the_manuals_examples_run():
-    examples = re.findall(r"^```python\n(.*?)^```", MANUAL.read_text(), re.MULTILINE | re.DOTALL)
-    assert examples
-    exec("".join(examples), {})

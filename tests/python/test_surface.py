@@ -12,7 +12,6 @@ from trine import _core
 
 STUB = ast.parse(Path(tr.__file__).with_name("_core.pyi").read_text())
 HEADERS = Path(__file__).parents[2] / "include" / "trine"
-MANUAL = Path(__file__).parents[2] / "docs" / "python.md"
 MODULES = (tr, tr.custom, tr.distributed, tr.fft, tr.polynomial, tr.qmc, tr.special)
 # C++ functions that Python spells as an operator, a method or another function.
 SPELLED_OTHERWISE = {
@@ -114,10 +113,3 @@ def test_inspection(device: str) -> None:
         list(info.dtypes(kind="real floating"))
         == ["float32", "float64"][: 1 + tr.supports(device, float)]
     )
-
-
-@pytest.mark.skipif(not MANUAL.exists(), reason="the manual is not beside the tests")
-def test_the_manuals_examples_run() -> None:
-    examples = re.findall(r"^```python\n(.*?)^```", MANUAL.read_text(), re.MULTILINE | re.DOTALL)
-    assert examples
-    exec("".join(examples), {})

@@ -24,20 +24,6 @@ Values scrambled(std::int64_t count, int seed) {
   return values;
 }
 
-// The Python tests check that docs/capture.md shows these very lines.
-TEST_P(Capture, TheManualsExample) {
-  namespace tr = trine;
-  const tr::Tensor rates = tr::array({0.5, 0.25});
-  auto step = tr::capture([&](tr::Tensor x) {
-    x = x - rates * x;
-    return std::pair(x, tr::sum(x));
-  });
-  tr::Tensor x = tr::array({8.0, 64.0});
-  tr::Tensor total;
-  for (int i = 0; i < 3; ++i) std::tie(x, total) = step(x);
-  EXPECT_HOLDS(total, {}, {28});
-}
-
 TEST_P(Capture, RecordsOnceForEachSignatureAndKeepsEarlierResults) {
   int calls = 0;
   const auto twice_less_sum = capture([&](const Tensor& x) {

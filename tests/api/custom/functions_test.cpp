@@ -273,26 +273,3 @@ TEST_P(UserFunction, MisuseIsRefused) {
 
 }  // namespace
 }  // namespace trine::test
-
-// The first example of docs/custom.md, word for word.
-TEST(Manual, ElementwiseFunction) {
-  namespace custom = tr::custom;
-
-  const auto escape_time = custom::elementwise([](custom::Symbol c, custom::Symbol limit) {
-    custom::Variable z(c);
-    custom::Variable steps(0, tr::int32);
-    const auto is_near = [&] { return abs(z) <= 2; };
-    while_loop(limit, is_near, [&] {
-      z = z * z + c;
-      steps += 1;
-    });
-    return steps.value();
-  });
-
-  const tr::Tensor x = tr::linspace(-2, 1, 301, {.dtype = tr::float32});
-  const tr::Tensor y = tr::linspace(-1.5, 1.5, 301, {.dtype = tr::float32});
-  const tr::Tensor steps = escape_time(tr::make_complex(x, tr::expand_dims(y, 1)), 500);
-  const double area = 9 * tr::mean(steps == 500).item();  // About 1.5.
-
-  EXPECT_NEAR(area, 1.5066, 0.03);
-}

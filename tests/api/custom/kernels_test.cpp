@@ -39,8 +39,7 @@ TEST(UserKernelOnTheCpu, IsRefused) {
   EXPECT_FAILS(ValueError, "power of two", gpu_kernel(48, copy_scaled));
 }
 
-// The C++ kernel of docs/custom.md, word for word.
-TEST_P(UserKernel, OfTheManual) {
+TEST_P(UserKernel, RowNorms) {
   const tr::Device gpu = device();
   const auto row_norms = custom::gpu_kernel(
       256, [](const custom::KernelThread& thread, const custom::KernelArray& matrix,

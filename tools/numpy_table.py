@@ -1,6 +1,6 @@
 """Turns the tables of docs/numpy.md into a C++ test whose expected values come from NumPy.
 
-Usage: doc_examples.py PAGE OUTPUT
+Usage: numpy_table.py PAGE OUTPUT
 """
 
 import re
