@@ -1,9 +1,12 @@
-# Installs the library, so that `find_package(trine)` gives the target trine::trine.
+# Installs the command, and the library so that `find_package(trine)` gives the target trine::trine.
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/trine)
 install(TARGETS trine EXPORT trine INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS trine_program)
+file(RELATIVE_PATH way_to_library ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_target_properties(trine_program PROPERTIES INSTALL_RPATH $ORIGIN/${way_to_library})
 install(DIRECTORY include/trine TYPE INCLUDE)
 install(EXPORT trine NAMESPACE trine:: FILE trine-config.cmake DESTINATION ${package_folder})
 write_basic_package_version_file(trine-config-version.cmake COMPATIBILITY SameMinorVersion)

@@ -69,7 +69,10 @@ else()
   message(STATUS "nlohmann_json or PCRE2 was not found, so the example gpt2 is left out")
 endif()
 
-# tests/python/test_examples.py runs them.
+add_library(host_backend MODULE host_backend/host_driver.cpp host_backend/library.cpp)
+target_link_libraries(host_backend PRIVATE trine::trine ${CMAKE_DL_LIBS})
+
+# The tests of tests/python run them.
 if(TRINE_BUILD_TESTS AND TARGET trine_python)
-  add_dependencies(trine_python ${simulations})
+  add_dependencies(trine_python ${simulations} host_backend trine_program)
 endif()

@@ -16,7 +16,7 @@ set_source_files_properties(
   src/arrangements.cpp src/creation.cpp src/dense.cpp src/files.cpp src/numerics.cpp src/random.cpp
   src/reductions.cpp src/runtime.cpp src/searching.cpp src/symbols.cpp src/views.cpp
   src/matrix_functions.cpp src/nn.cpp src/sparse.cpp src/sparse_solvers.cpp src/statistics.cpp
-  src/windows.cpp src/distributed.cpp src/events.cpp
+  src/windows.cpp src/distributed.cpp src/events.cpp src/extension.cpp
   PROPERTIES COMPILE_OPTIONS -O1)
 if(TRINE_PRECOMPILE)
   # Parsing these is two thirds of the time that a source takes.

@@ -28,7 +28,8 @@ function(trine_add_layer layer)
 endfunction()
 
 foreach(layer core scalar backend cpu gpu cuda webgpu platforms graph capture ops autograd nn
-              linalg fft special random stats sparse distributed custom io)
+              linalg fft special random stats sparse distributed custom io extension
+              command)
   trine_add_layer(${layer})
 endforeach()
 
@@ -46,3 +47,9 @@ target_include_directories(trine PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/
 target_compile_features(trine PUBLIC cxx_std_20)
 set_target_properties(trine PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
                                        LINKER_LANGUAGE CXX)
+
+# The library holds the whole command, so that the Python package has it too.
+add_executable(trine_program command_main/main.cpp)
+target_link_libraries(trine_program PRIVATE trine)
+set_target_properties(trine_program PROPERTIES OUTPUT_NAME trine
+                                               RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

@@ -25,6 +25,7 @@ NB_MODULE(_core, module) {
   add_capture(module);
   add_derivatives(module);
   add_leaves(module);
+  add_extension(module);
   add_sparse(module);
   add_sparse_solvers(module);
   add_sparse_factors(module);

@@ -36,6 +36,7 @@ void add_symbols(nb::module_& core);
 void add_capture(nb::module_& module);
 void add_derivatives(nb::module_& module);
 void add_leaves(nb::module_& module);
+void add_extension(nb::module_& module);
 
 /// Private functions that take every argument by position. The package's Python modules give them
 /// their keywords, defaults, types and docstrings.

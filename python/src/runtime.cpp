@@ -1,9 +1,11 @@
 // Devices, evaluation, settings and counters.
 #include "trine/runtime.hpp"
 
+#include <iostream>
 #include <utility>
 
 #include "bind.hpp"
+#include "trine/command.hpp"
 #include "trine/error.hpp"
 
 namespace trine::python {
@@ -86,7 +88,7 @@ void add_devices(nb::module_& module) {
           [](Device* self, nb::handle name) { new (self) Device(convert<Device>(name)); }, "name"_a)
       .def_prop_ro(
           "kind", [](const Device& self) { return to_python(std::string(self.kind())); },
-          "'cpu', 'cuda' or 'webgpu'.")
+          "'cpu', 'cuda', 'webgpu', or a kind that a back end has registered.")
       .def_prop_ro("index", &Device::index, "Which one of that kind.")
       .def("__eq__", equals, "other"_a.none())
       .def("__hash__", [](const Device& self) { return nb::hash(to_python(to_string(self))); })
@@ -119,6 +121,10 @@ void add_runtime(nb::module_& module) {
   bind_plain(
       module, "release_cached_memory", +[](MaybeDevice device) {
         device ? release_cached_memory(*device) : release_cached_memory();
+      });
+  bind_plain(
+      module, "run_command", +[](const std::vector<std::string>& arguments) {
+        return binding::run_command(arguments, std::cout, std::cerr);
       });
   bind_plain(module, "thread_count", thread_count);
   bind_plain(module, "set_thread_count", set_thread_count);

@@ -362,6 +362,7 @@ draws: _Functions[Array]
 captures: ModuleType
 derivatives: ModuleType
 distributed: ModuleType
+extension: ModuleType
 leaves: ModuleType
 factors: _Functions[Any]
 groups: _Functions[tuple[Array, ...]]
@@ -418,6 +419,7 @@ set_default_device: Callable[[DeviceLike], None]
 reset_peak_memory: Callable[[DeviceLike], None]
 set_memory_limit: Callable[[DeviceLike, int | None], None]
 release_cached_memory: Callable[[DeviceLike | None], None]
+run_command: Callable[[Sequence[bytes]], int]
 thread_count: Callable[[], int]
 set_thread_count: Callable[[int], None]
 fusion_enabled: Callable[[], bool]

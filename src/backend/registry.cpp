@@ -8,6 +8,8 @@
 #include <ostream>
 
 #include "backend/host_commands.hpp"
+#include "backend/interception.hpp"
+#include "backend/registration.hpp"
 #include "backend/settings.hpp"
 #include "core/text.hpp"
 #include "trine/error.hpp"
@@ -29,8 +31,13 @@ struct DeviceAccess {
 namespace {
 
 constexpr int max_devices = 256;
+constexpr std::size_t max_platforms = 256;
 
 struct PlatformState {
+  std::string kind;
+  std::function<int()> find_count;
+  std::function<std::unique_ptr<Backend>(Device)> open;
+
   std::mutex mutex;
   std::atomic<bool> has_been_asked{false};
   bool is_disowned = false;
@@ -39,11 +46,57 @@ struct PlatformState {
   std::array<std::atomic<Backend*>, max_devices> backends{};
 };
 
-// Never destroyed: tensors may outlive any static object.
-PlatformState& state_of(std::size_t platform) {
-  static auto* const states = new std::vector<PlatformState>(platforms().size());
-  return (*states)[platform];
-}
+// The built-in platforms, and then the registered ones. It only grows, so reading takes no lock.
+class PlatformList {
+ public:
+  // Never destroyed: tensors may outlive any static object.
+  static PlatformList& instance() {
+    static auto* const list = new PlatformList;
+    return *list;
+  }
+
+  std::size_t size() const { return size_.load(std::memory_order_acquire); }
+  PlatformState& operator[](std::size_t platform) const { return *states_[platform]; }
+
+  std::optional<std::size_t> find(std::string_view kind) const {
+    for (std::size_t platform = 0; platform < size(); ++platform) {
+      if (states_[platform]->kind == kind) return platform;
+    }
+    return std::nullopt;
+  }
+
+  void add(std::string kind, std::function<int()> count,
+           std::function<std::unique_ptr<Backend>(Device)> open) {
+    auto state = std::make_unique<PlatformState>();
+    state->kind = std::move(kind);
+    state->find_count = std::move(count);
+    state->open = std::move(open);
+    const std::lock_guard lock(mutex_);
+    if (find(state->kind)) {
+      fail<ValueError>("register_backend", "there already is a kind of device called ",
+                       state->kind);
+    }
+    if (size() == max_platforms) {
+      fail<ValueError>("register_backend", "there are ", max_platforms, " kinds of device already");
+    }
+    states_[size()] = std::move(state);
+    size_.fetch_add(1, std::memory_order_release);
+  }
+
+ private:
+  PlatformList() {
+    for (const Platform& platform : platforms()) {
+      add(std::string(platform.kind), platform.count, platform.open);
+    }
+  }
+
+  BriefMutex mutex_;
+  std::array<std::unique_ptr<PlatformState>, max_platforms> states_;
+  std::atomic<std::size_t> size_{0};
+};
+
+PlatformState& state_of(std::size_t platform) { return PlatformList::instance()[platform]; }
+std::size_t platform_count() { return PlatformList::instance().size(); }
 
 int device_count(std::size_t platform) {
   PlatformState& state = state_of(platform);
@@ -52,7 +105,7 @@ int device_count(std::size_t platform) {
   const std::lock_guard lock(state.mutex);
   if (!state.count) {
     try {
-      state.count = std::min(platforms()[platform].count(), max_devices);
+      state.count = std::min(state.find_count(), max_devices);
     } catch (const DeviceError& error) {
       state.count = 0;
       state.why_missing = error.what();
@@ -76,8 +129,9 @@ Backend& open_backend(Device device) {
   const std::lock_guard lock(state.mutex);
   std::atomic<Backend*>& slot = state.backends[static_cast<std::size_t>(device.index())];
   if (slot == nullptr) {
-    std::unique_ptr<Backend> opened = platforms()[platform].open(device);
+    std::unique_ptr<Backend> opened = state.open(device);
     if (device.is_cpu()) make_routines_recordable(*opened);
+    make_routines_interceptable(*opened);
     slot = opened.release();
   }
   return *slot;
@@ -120,9 +174,24 @@ Backend& backend_of(Device device) {
 
 int count_like(Device device) { return device_count(DeviceAccess::platform(device)); }
 
+void register_platform(std::string kind, std::function<int()> count,
+                       std::function<std::unique_ptr<Backend>(Device)> open) {
+  PlatformList::instance().add(std::move(kind), std::move(count), std::move(open));
+}
+
+bool is_registered(Device device) { return DeviceAccess::platform(device) >= platforms().size(); }
+
+std::vector<Device> first_device_of_each_kind() {
+  std::vector<Device> firsts(platform_count());
+  for (std::size_t platform = 0; platform < firsts.size(); ++platform) {
+    firsts[platform] = DeviceAccess::make(platform, 0);
+  }
+  return firsts;
+}
+
 std::vector<Backend*> open_backends() {
   std::vector<Backend*> open;
-  for (std::size_t platform = 0; platform < platforms().size(); ++platform) {
+  for (std::size_t platform = 0; platform < platform_count(); ++platform) {
     if (state_of(platform).is_disowned) continue;
     for (Backend* backend : state_of(platform).backends) {
       if (backend != nullptr) open.push_back(backend);
@@ -132,7 +201,7 @@ std::vector<Backend*> open_backends() {
 }
 
 void disown_gpus() noexcept {
-  for (std::size_t platform = 1; platform < platforms().size(); ++platform) {
+  for (std::size_t platform = 1; platform < platform_count(); ++platform) {
     PlatformState& state = state_of(platform);
     if (!state.has_been_asked) continue;
     const std::unique_lock lock(state.mutex, std::try_to_lock);
@@ -146,8 +215,6 @@ void disown_gpus() noexcept {
 
 }  // namespace detail
 
-using detail::platforms;
-
 Device::Device(std::string_view name) {
   const std::size_t colon = name.find(':');
   bool is_valid = true;
@@ -156,16 +223,20 @@ Device::Device(std::string_view name) {
     const auto parsed = std::from_chars(name.data() + colon + 1, end, index_);
     is_valid = parsed.ec == std::errc{} && parsed.ptr == end;
   }
+  const auto platform = detail::PlatformList::instance().find(name.substr(0, colon));
+  if (is_valid && platform) {
+    platform_ = static_cast<std::uint8_t>(*platform);
+    return;
+  }
   std::string kinds;
-  for (const detail::Platform& platform : platforms()) {
-    if (is_valid && platform.kind == name.substr(0, colon)) return;
-    kinds += detail::text_of(platform_++ > 0 ? ", " : "", platform.kind);
+  for (const Device first : detail::first_device_of_each_kind()) {
+    kinds += detail::text_of(first.is_cpu() ? "" : ", ", first.kind());
   }
   detail::fail<ValueError>("Device", "'", name, "' is not a device; give a kind (", kinds,
                            ") and, if need be, an index, as in cuda:1");
 }
 
-std::string_view Device::kind() const { return platforms()[platform_].kind; }
+std::string_view Device::kind() const { return detail::state_of(platform_).kind; }
 
 std::string to_string(Device device) {
   return device == Device() ? "cpu" : detail::text_of(device.kind(), ':', device.index());
@@ -177,7 +248,7 @@ std::ostream& operator<<(std::ostream& stream, Device device) {
 
 std::vector<Device> devices() {
   std::vector<Device> all;
-  for (std::size_t platform = 0; platform < platforms().size(); ++platform) {
+  for (std::size_t platform = 0; platform < detail::platform_count(); ++platform) {
     for (const Device device : detail::usable_devices(platform)) all.push_back(device);
   }
   return all;
@@ -188,7 +259,7 @@ DeviceProperties properties(Device device) { return detail::backend_of(device).p
 bool supports(Device device, DType dtype) { return detail::backend_of(device).supports(dtype); }
 
 Device best_device() {
-  for (std::size_t platform = 1; platform < platforms().size(); ++platform) {
+  for (std::size_t platform = 1; platform < detail::platforms().size(); ++platform) {
     for (const Device device : detail::usable_devices(platform)) {
       if (properties(device).is_gpu) return device;
     }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "backend/frozen.hpp"
+#include "backend/interception.hpp"
 #include "backend/interruption.hpp"
 #include "capture/rewrites.hpp"
 #include "graph/ownership.hpp"
@@ -173,6 +174,7 @@ std::optional<std::vector<Tensor>> RecordedProgram::replay(std::span<Tensor> arg
   find_memory(arguments);
   if (!set_counters()) return std::nullopt;
   const Uninterrupted uninterrupted;  // It may write to its arguments in place.
+  const InsideRoutine inside;
   for (const std::unique_ptr<Replay>& replay : replays_) replay->run(places_);
   return gather_results(arguments);
 }

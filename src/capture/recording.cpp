@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "backend/frozen.hpp"
+#include "backend/interception.hpp"
 #include "backend/registry.hpp"
 #include "capture/program.hpp"
 #include "core/text.hpp"
@@ -90,6 +91,7 @@ bool Recording::admits(std::span<Tensor> arguments) {
 
 void Recording::append_signature(std::string& key, std::span<const Tensor> arguments) {
   append_bytes(key, default_device());
+  append_bytes(key, replacement_epoch.load());
   append_bytes(key, std::array{fusion_enabled(), vendor_routines_enabled(), tf32_enabled(),
                                TraceLevel::ambient()->is_active()});
   for (const Tensor& x : arguments) {
@@ -102,6 +104,7 @@ void Recording::append_signature(std::string& key, std::span<const Tensor> argum
 
 std::shared_ptr<Recording> Recording::make(
     std::vector<Tensor>& tensors, const std::function<void(std::vector<Tensor>&)>& function) {
+  const std::uint64_t epoch = replacement_epoch;
   settle_arguments(tensors);
   DrawRecorder log;
   std::vector<std::optional<std::uint32_t>> argument_blocks;
@@ -115,7 +118,7 @@ std::shared_ptr<Recording> Recording::make(
   }
   std::vector<DrawSource> draws = log.finish_draws();
   std::shared_ptr<Recording> program;
-  if (log.is_repeatable()) {
+  if (log.is_repeatable() && epoch == replacement_epoch) {
     program = std::make_shared<RecordedProgram>(log, std::move(draws), argument_blocks, tensors);
   }
   std::ranges::for_each(tensors, refer_to_argument);

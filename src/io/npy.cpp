@@ -25,6 +25,13 @@ void swap_bytes(const HostArray& array, DType dtype) {
   if (width == 8) reverse_each<8>(array.data(), array.bytes());
 }
 
+Tensor read_stored(Input& file, const NpyHeader& header, const Shape& shape) {
+  HostArray array(header.dtype, shape);
+  file.read_into(array.data(), array.bytes());
+  if (header.is_big_endian) swap_bytes(array, header.dtype);
+  return std::move(array).release(shape);
+}
+
 }  // namespace
 
 NpyHeader check_npy(Input& file, std::optional<DType> wanted) {
@@ -42,15 +49,22 @@ NpyHeader check_npy(Input& file, std::optional<DType> wanted) {
   return header;
 }
 
-Tensor read_npy(Input& file, std::optional<DType> wanted) {
+Tensor read_npy(Input& file, std::optional<DType> wanted) { return list_npy(file, wanted).read(); }
+
+ListedArray list_npy(Input& file, std::optional<DType> wanted) {
   const NpyHeader header = check_npy(file, wanted);
-  Shape stored = header.shape;
-  if (header.is_fortran_order) std::reverse(stored.begin(), stored.end());
-  HostArray array(header.dtype, stored);
-  file.read_into(array.data(), array.bytes());
-  if (header.is_big_endian) swap_bytes(array, header.dtype);
-  Tensor x = std::move(array).release(stored);
-  return header.is_fortran_order ? permute_dims(std::move(x)) : x;
+  const auto read = [&file, header] {
+    Shape stored = header.shape;
+    if (header.is_fortran_order) std::reverse(stored.begin(), stored.end());
+    Tensor x = read_stored(file, header, stored);
+    return header.is_fortran_order ? permute_dims(std::move(x)) : x;
+  };
+  return {.dtype = header.dtype,
+          .shape = header.shape,
+          .read = read,
+          .read_start = [&file, header](std::int64_t count) {
+            return read_stored(file, header, count);
+          }};
 }
 
 void write_npy(const std::string& path, const Tensor& x) {

@@ -12,7 +12,7 @@ from trine import _core
 
 STUB = ast.parse(Path(tr.__file__).with_name("_core.pyi").read_text())
 HEADERS = Path(__file__).parents[2] / "include" / "trine"
-MODULES = (tr, tr.custom, tr.distributed, tr.fft, tr.polynomial, tr.qmc, tr.special)
+MODULES = (tr, tr.custom, tr.distributed, tr.extension, tr.fft, tr.polynomial, tr.qmc, tr.special)
 # C++ functions that Python spells as an operator, a method or another function.
 SPELLED_OTHERWISE = {
     *("index", "assign", "contiguous", "adopt", "from_bytes"),
@@ -82,8 +82,8 @@ def test_the_stub_has_the_right_signatures() -> None:
 
 @pytest.mark.skipif(not HEADERS.is_dir(), reason="the headers are not beside the tests")
 def test_every_cpp_function_is_bound() -> None:
-    # Pointers reach Python only in DLPack capsules, and the other two serve the binding.
-    unbound = ("interop", "binding", "differentiation")
+    # Pointers reach Python only in DLPack capsules, and the others serve the binding.
+    unbound = ("interop", "binding", "command", "differentiation")
     paths = [path for path in HEADERS.glob("*.hpp") if path.stem not in unbound]
     text = "".join(path.read_text() for path in paths)
     functions = set(re.findall(r"^TRINE_API [^(;]*?(\w+)\(", text, re.MULTILINE))

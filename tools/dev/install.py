@@ -1,4 +1,4 @@
-"""Install the C++ library, with all that it needs, for find_package(trine)."""
+"""Install the trine command, and the C++ library with all that it needs."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> int:
     project = build.prepare(arguments)
-    project.make("trine")
+    project.make("trine", "trine_program")
     prefix = arguments.prefix.resolve()
     cmake = project.environment.tool("cmake")
     run([cmake, "--install", project.folder, "--prefix", prefix, "--strip"], capture=True)

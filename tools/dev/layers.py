@@ -32,6 +32,9 @@ FOUNDATIONS = {
     "mpi_bridge": "",
     "distributed": "sparse mpi_bridge",
     "custom": "special gpu",
+    "extension": "linalg",
+    "command": "io",
+    "command_main": "",
 }
 
 

@@ -34,6 +34,32 @@ CheckedEntry check_member(const InputFile& file, const ZipMember& member,
           }};
 }
 
+std::vector<ZipMember> array_members(const InputFile& file) {
+  std::vector<ZipMember> members = read_zip_directory(file);
+  reject_foreign_zip(file.path(), members);
+  std::erase_if(members, is_clutter);
+  return members;
+}
+
+ListedArray list_member(const InputFile& file, const ZipMember& member,
+                        std::optional<DType> wanted) {
+  const std::string name = entry_name(member);
+  const std::string label = entry_label(file.path(), name);
+  try {
+    ZipInput input(file, member, label, false);
+    const NpyHeader header = check_npy(input, wanted);
+    const auto read_start = [&file, member, label, wanted](std::int64_t count) {
+      ZipInput again(file, member, label, false);
+      return list_npy(again, wanted).read_start(count);
+    };
+    return {name, header.dtype, header.shape,
+            [&file, member, wanted] { return check_member(file, member, wanted).read(); },
+            read_start};
+  } catch (const FormatError& error) {
+    return {.name = name, .fault = error.what()};
+  }
+}
+
 void check_npz_entry(const std::string& name, const Tensor& x) {
   if (name.find('\0') != std::string::npos || name.size() + member_ending.size() > 0xFFFF) {
     fail<ValueError>("save", "the name ", show_name(name),
@@ -65,9 +91,7 @@ void reject_foreign_zip(const std::string& path, const std::vector<ZipMember>& m
 }
 
 Contents check_npz(const InputFile& file, const LoadArchiveOptions& options) {
-  std::vector<ZipMember> members = read_zip_directory(file);
-  reject_foreign_zip(file.path(), members);
-  std::erase_if(members, is_clutter);
+  const std::vector<ZipMember> members = array_members(file);
   std::vector<std::string> names(members.size());
   std::ranges::transform(members, names.begin(), entry_name);
   Contents contents;
@@ -82,6 +106,14 @@ Contents check_npz(const InputFile& file, const LoadArchiveOptions& options) {
     }
   }
   return contents;
+}
+
+Listing list_npz(const InputFile& file, std::optional<DType> wanted) {
+  Listing listing;
+  for (const ZipMember& member : array_members(file)) {
+    listing.arrays.push_back(list_member(file, member, wanted));
+  }
+  return listing;
 }
 
 void write_npz(const std::string& path, const Archive& archive, bool compressed) {

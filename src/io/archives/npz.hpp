@@ -6,6 +6,7 @@
 
 #include "io/archives/entries.hpp"
 #include "io/archives/zip.hpp"
+#include "io/listing.hpp"
 
 namespace trine::detail::io {
 
@@ -14,6 +15,9 @@ void reject_foreign_zip(const std::string& path, const std::vector<ZipMember>& m
 
 /// Reads through the wanted entries, and throws FormatError for any fault in them.
 Contents check_npz(const InputFile& file, const LoadArchiveOptions& options);
+
+/// Reads the directory and each entry's header.
+Listing list_npz(const InputFile& file, std::optional<DType> wanted);
 
 /// Throws ValueError for metadata or a name, and TypeError for a dtype, that the format cannot
 /// hold.

@@ -131,6 +131,33 @@ Contents check_safetensors(InputFile& file, const LoadArchiveOptions& options) {
   return contents;
 }
 
+Listing list_safetensors(InputFile& file) {
+  SafetensorsHeader header = read_json_header(file);
+  for (const TensorRecord& record : header.tensors) check_record(file, record);
+  check_records_fill_file(file, header.tensors);
+
+  const std::uint64_t start = file.size() - file.remaining();
+  Listing listing{{}, std::move(header.metadata)};
+  for (const TensorRecord& record : header.tensors) {
+    ListedArray& array = listing.arrays.emplace_back();
+    array.name = record.name;
+    const std::optional<DType> dtype = dtype_of_code(record.dtype);
+    if (!dtype) {
+      array.fault = text_of(entry_label(file.path(), record.name), ": trine lacks its dtype, ",
+                            excerpt(record.dtype), "; its shape is ", record.shape);
+      continue;
+    }
+    const auto read = [&file, offset = start + record.begin, dtype](const Shape& shape) {
+      return read_elements(file, nullptr, offset, *dtype, shape);
+    };
+    array.dtype = *dtype;
+    array.shape = record.shape;
+    array.read = [read, shape = record.shape] { return read(shape); };
+    array.read_start = read;
+  }
+  return listing;
+}
+
 void write_safetensors(const std::string& path, const Archive& archive) {
   SafetensorsHeader header{{}, archive.metadata()};
   std::vector<Tensor> tensors;
