@@ -14,6 +14,7 @@ class DeviceType(IntEnum):
 
     cpu = 1
     cuda = 2
+    extension = 12  # Any kind that a back end has registered.
     webgpu = 15
 
 
@@ -30,7 +31,7 @@ class SupportsDLPack(Protocol):
 
 def dlpack_device(x: Array, /) -> tuple[DeviceType, int]:
     """DLPack's code for the device's kind, and the device's index."""
-    return DeviceType[x.device.kind], x.device.index
+    return DeviceType.__members__.get(x.device.kind, DeviceType.extension), x.device.index
 
 
 def _stream_to_order(device: Device, stream: int | None) -> int | None:

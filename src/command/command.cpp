@@ -28,6 +28,7 @@ void print_help(std::ostream& output, const Subcommand& subcommand) {
   output << "usage: trine " << subcommand.name << " [OPTION...]" << subcommand.operands << "\n\n"
          << subcommand.details << "\n\noptions:\n";
   std::vector<Row> rows;
+  rows.reserve(subcommand.options.size());
   for (const auto& [name, value, meaning] : subcommand.options) {
     rows.push_back({text_of("--", name, value.empty() ? "" : " ", value), std::string(meaning)});
   }

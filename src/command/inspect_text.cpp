@@ -44,6 +44,7 @@ void print_first_entries(std::ostream& output, const io::MarketMatrix& matrix) {
   const std::int64_t shown = std::min<std::int64_t>(matrix.values.size(), 6);
   if (shown == 0) return;
   std::vector<Row> rows;
+  rows.reserve(shown + 1);
   for (std::int64_t entry = 0; entry < shown; ++entry) {
     rows.push_back({text_of('(', matrix.rows(entry).item<std::int64_t>(), ", ",
                             matrix.columns(entry).item<std::int64_t>(), ')'),

@@ -44,8 +44,9 @@ bool offer(Backend& backend, const Job& job) {
     const bool is_done = run_replacer(*replacer, [&] {
       Exchange exchange(backend, Adapter<Job>::name);
       auto result = function(Adapter<Job>::describe(exchange, job));
-      if (result) Adapter<Job>::deliver(exchange, *std::move(result), job);
-      return result.has_value();
+      if (!result) return false;
+      Adapter<Job>::deliver(exchange, *std::move(result), job);
+      return true;
     });
     if (is_done) return true;
   }

@@ -260,6 +260,8 @@ def test_the_manuals_examples() -> None:
     script += (
         "tr.extension.load_backend('examples/libhost_backend.so')\n"
         "assert 'host:0' in tr.devices() and tr.Device('host').kind == 'host'\n"
+        "assert y.__dlpack_device__() == (12, 0)\n"
+        "np.testing.assert_raises(BufferError, np.from_dlpack, y)\n"
         "tr.extension.replace_routine(tr.extension.Sort, 'host', print)\n"
     )
     subprocess.run([sys.executable, "-c", script], cwd=BUILD, timeout=300, check=True)

@@ -23,7 +23,7 @@ class ReplacingTest : public tr::test::CoreTest {
   }
 
   template <class Routine>
-  ext::Replacement replace(ext::RoutineFunction<Routine> function,
+  ext::Replacement replace(const ext::RoutineFunction<Routine>& function,
                            const ext::ReplacementOptions& options = {}) {
     return made_.emplace_back(ext::replace_routine<Routine>(device(), function, options));
   }
