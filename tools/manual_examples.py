@@ -20,7 +20,11 @@ PAGES_OF_EXCERPTS = ("architecture.md", "cpu.md", "extending.md", "gpu.md")
 INCLUDE = re.compile(r"^#include .*\n", re.MULTILINE)
 TABLE = re.compile(r"^<!-- cpp table -->\n+((?:\|.*\n)+)", re.MULTILINE)
 
-PROGRAM = """#include "api/arrays/manual.hpp"
+PROGRAM = """#include <fstream>
+#include <iostream>
+
+#include "api/arrays/manual.hpp"
+#include "support/checks.hpp"
 {includes}
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wshadow"
