@@ -70,13 +70,41 @@ def test_large_matrices(n, dtype):
     check_large_matrix(drawn(n, n, dtype=dtype))
 
 
+def awkward_matrices(n):
+    """They deflate in divide and conquer, or leave the reductions rows of zeros or tiny numbers."""
+    ladder = np.abs(np.arange(n) % 21 - 10.0)
+    beside = np.where(np.arange(1, n) % 21, 1, 1e-7)
+    turn = np.linalg.qr(drawn(n, n, dtype=np.float64)).Q
+    steps = np.logspace(0, -300, n)
+    yield np.diag(ladder) + np.diag(beside, 1) + np.diag(beside, -1)
+    yield np.eye(n) + np.diag(beside, 1) + np.diag(beside, -1)
+    yield from (np.ones((n, n)), np.eye(n), np.eye(n)[::-1], (turn * ladder) @ turn.T)
+    for scales in (steps, steps**0.1, steps[::-1] ** 0.1):
+        yield (turn + turn.T) * scales[:, None] ** 0.5 * scales**0.5
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_awkward_spectra(dtype):
+    n = 333
+    for matrix in awkward_matrices(n):
+        a = matrix.astype(dtype)
+        w, v = map(host, tr.linalg.eigh(a))
+        u, s, vh = map(host, tr.linalg.svd(a))
+        assert_close(w, np.linalg.eigvalsh(a))
+        assert_close(s, np.linalg.svdvals(a))
+        for product in ((v * w) @ v.T, (u * s) @ vh):
+            assert np.abs(product - a).max() < 100 * np.finfo(dtype).eps * s[0]
+        for vectors in (v, u, vh):
+            assert_close(vectors.T @ vectors, np.eye(n, dtype=dtype))
+
+
 # On CUDA these go to cuSOLVER, if it is enabled.
 def test_large_matrices_and_long_batches_on_a_gpu(device):
     if not tr.properties(device).is_gpu:
         pytest.skip("it needs a real GPU")
     for dtype in {native(name) for name in ("float32", "float64", "complex64", "complex128")}:
         check_large_matrix(drawn(300, 300, dtype=dtype))
-        for a in (drawn(40_000, 16, 16, dtype=dtype), drawn(20, 70, 70, dtype=dtype)):
+        for a in (drawn(17_000, 32, 32, dtype=dtype), drawn(20, 70, 70, dtype=dtype)):
             assert_close(tr.linalg.eigvalsh(a), np.linalg.eigvalsh(a))
         deficient = drawn(300, 9, dtype=dtype) @ drawn(9, 300, dtype=dtype)
         for a in (drawn(100_000, 8, dtype=dtype), deficient):

@@ -9,6 +9,7 @@
 
 #include "cpu/loops/jacobi-inl.hpp"
 #include "cpu/loops/matrix_lanes-inl.hpp"
+#include "cpu/loops/matrix_vector-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace trine::detail::cpu::HWY_NAMESPACE {
@@ -185,57 +186,6 @@ struct Eliminations {
   }
 };
 
-// Adds what `Width` columns, and their mirror image, give to y.
-template <class T, std::int64_t Width>
-HWY_INLINE void add_symmetric_columns(std::int64_t order, const T* a, std::int64_t leading,
-                                      const T* x, T* y) {
-  const Tag<T> d;
-  std::array<Vector<T>, Width> sums;
-  std::array<Vector<T>, Width> factors;
-  HWY_UNROLL(4)
-  for (std::int64_t j = 0; j < Width; ++j) {
-    sums[j] = hn::Zero(d);
-    factors[j] = hn::Set(d, x[j]);
-  }
-  const std::int64_t head = Width + (order - Width) % lanes<T>;
-  for (std::int64_t i = head; i < order; i += lanes<T>) {
-    const Vector<T> along = hn::LoadU(d, x + i);
-    Vector<T> total = hn::LoadU(d, y + i);
-    HWY_UNROLL(4)
-    for (std::int64_t j = 0; j < Width; ++j) {
-      const Vector<T> column = hn::LoadU(d, a + j * leading + i);
-      sums[j] = hn::MulAdd(column, along, sums[j]);
-      total = hn::MulAdd(column, factors[j], total);
-    }
-    hn::StoreU(total, d, y + i);
-  }
-  HWY_UNROLL(4)
-  for (std::int64_t j = 0; j < Width; ++j) {
-    const T* column = a + j * leading;
-    T sum = hn::ReduceSum(d, sums[j]) + column[j] * x[j];
-    for (std::int64_t i = j + 1; i < head; ++i) {
-      sum += column[i] * x[i];
-      y[i] += column[i] * x[j];
-    }
-    y[j] += sum;
-  }
-}
-
-template <class T>
-void add_symmetric_product(std::int64_t order, std::int64_t columns, const void* matrix,
-                           std::int64_t leading, const void* in, void* out) {
-  const T* a = static_cast<const T*>(matrix);
-  const T* x = static_cast<const T*>(in);
-  T* y = static_cast<T*>(out);
-  std::int64_t j = 0;
-  for (; j + 4 <= columns; j += 4) {
-    add_symmetric_columns<T, 4>(order - j, a + j * (leading + 1), leading, x + j, y + j);
-  }
-  for (; j < columns; ++j) {
-    add_symmetric_columns<T, 1>(order - j, a + j * (leading + 1), leading, x + j, y + j);
-  }
-}
-
 template <class T>
 constexpr MatrixLoops matrix_loops_of{lanes<T>,
                                       Eliminations<T>::lu_factor,
@@ -245,7 +195,9 @@ constexpr MatrixLoops matrix_loops_of{lanes<T>,
                                       Eliminations<T>::qr,
                                       Jacobi<T>::svd,
                                       Jacobi<T>::eigh,
-                                      add_symmetric_product<T>};
+                                      add_symmetric_product<T>,
+                                      add_columns<T>,
+                                      dot_columns<T>};
 
 const MatrixLoops* matrix_loops(DType dtype) {
   return dtype == float32 ? &matrix_loops_of<float> : &matrix_loops_of<double>;

@@ -24,6 +24,10 @@ struct MatrixGroup {
 template <class Job>
 using GroupLoop = std::uint32_t (*)(const Job& job, MatrixGroup group);
 
+/// For a column-major matrix and contiguous vectors.
+using VectorProduct = void (*)(std::int64_t rows, std::int64_t columns, const void* a,
+                               std::int64_t leading, const void* x, void* y);
+
 struct MatrixLoops {
   std::int64_t lanes;
   GroupLoop<LuFactor> lu_factor;
@@ -33,10 +37,11 @@ struct MatrixLoops {
   GroupLoop<Qr> qr;
   GroupLoop<Svd> svd;
   GroupLoop<Eigh> eigh;
-  /// y += a x, in one pass, for the first `columns` of the lower triangle of a symmetric,
-  /// column-major matrix and their mirror image.
-  void (*add_symmetric_product)(std::int64_t order, std::int64_t columns, const void* a,
-                                std::int64_t leading, const void* x, void* y);
+  /// y += a x, in one pass, for the first `columns` of the lower triangle of a symmetric matrix and
+  /// their mirror image.
+  VectorProduct add_symmetric_product;
+  VectorProduct add_columns;  ///< y += a x
+  VectorProduct dot_columns;  ///< y = a^T x
 };
 const MatrixLoops& find_matrix_loops(DType dtype);
 

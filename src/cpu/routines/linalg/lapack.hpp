@@ -50,6 +50,7 @@ T conjugate(T value) {
 #define TRINE_BLAS_PAIR(real, complex) \
   form_for<T>(cblas_s##real, cblas_d##real, cblas_c##complex, cblas_z##complex)
 #define TRINE_BLAS(name) TRINE_BLAS_PAIR(name, name)
+#define TRINE_REAL_BLAS(name) form_for<T>(cblas_s##name, cblas_d##name, nullptr, nullptr)
 #define TRINE_LAPACK_PAIR(real, complex)                                                 \
   form_for<T>(LAPACKE_s##real##_work, LAPACKE_d##real##_work, LAPACKE_c##complex##_work, \
               LAPACKE_z##complex##_work)

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "core/text.hpp"
+#include "cpu/routines/linalg/condensing.hpp"
 #include "cpu/routines/linalg/entries.hpp"
 #include "cpu/routines/linalg/reflectors.hpp"
 #include "trine/error.hpp"
@@ -13,8 +14,6 @@
 namespace trine::detail::cpu {
 
 namespace {
-
-constexpr int reduction_width = 32;  // The block size that LAPACK's reductions ask for.
 
 // Ask before the reduction, which takes long at such a size.
 int work_size(std::string_view function, std::int64_t count) {
@@ -77,9 +76,7 @@ bool decompose_hermitian(Workspace& workspace, Matrix<T> a, const Eigh& job, std
   Real* values = entry_of<Real>(job.values, entry);
   Real* beside = workspace.take<Real>(n);
   T* weights = workspace.take<T>(n);
-  TRINE_LAPACK_PAIR(sytrd, hetrd)(LAPACK_COL_MAJOR, 'L', n, a.data, a.leading(), values, beside,
-                                  weights, workspace.take<T>(n * reduction_width),
-                                  n * reduction_width);
+  make_tridiagonal(workspace, a, {values, beside, weights});
   if (!job.vectors.storage) return TRINE_REAL_LAPACK(sterf)(n, values, beside) == 0;
 
   const Matrix<Real> inner = workspace.matrix<Real>(n, n);
@@ -116,9 +113,7 @@ bool decompose_tall(Workspace& workspace, Matrix<T> a, const Svd& job, std::int6
   Real* beside = workspace.take<Real>(n);
   T* left_weights = workspace.take<T>(n);
   T* right_weights = workspace.take<T>(n);
-  const int spare = (a.rows + n) * reduction_width;
-  TRINE_LAPACK(gebrd)(LAPACK_COL_MAJOR, a.rows, n, a.data, a.leading(), values, beside,
-                      left_weights, right_weights, workspace.take<T>(spare), spare);
+  make_bidiagonal(workspace, a, {values, beside, left_weights, right_weights});
 
   const Matrix<Real> left = workspace.matrix<Real>(order, order);
   const Matrix<Real> right = workspace.matrix<Real>(order, order);

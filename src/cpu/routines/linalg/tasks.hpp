@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <cstdint>
 
 #include "backend/interruption.hpp"
@@ -12,6 +13,9 @@
 #include "cpu/parallel.hpp"
 
 namespace trine::detail::cpu {
+
+/// A product with a vector reads an element for each multiplication, which costs this many.
+inline constexpr double streaming_cost = 16;
 
 inline int machine_cores() {
   static const int cores = usable_cores();
@@ -52,5 +56,11 @@ struct Slices {
   int extent;
   int width;
 };
+
+/// Where to cut the columns of a lower triangle into parts of equal area.
+inline int triangle_cut(int order, int part, int parts) {
+  if (part == parts) return order;
+  return static_cast<int>(order * (1 - std::sqrt(1 - 1.0 * part / parts))) / 8 * 8;
+}
 
 }  // namespace trine::detail::cpu

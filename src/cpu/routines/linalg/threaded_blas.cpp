@@ -1,9 +1,6 @@
 // The BLAS functions in which LAPACK's reductions spend their time, cut into single-threaded calls
 // on trine's pool. A linker finds these before those of OpenBLAS's archive, so LAPACK uses all
 // cores and no second pool exists.
-#include <cmath>
-
-#include "cpu/loops/matrix_loops.hpp"
 #include "cpu/routines/linalg/lapack.hpp"
 #include "cpu/routines/linalg/tasks.hpp"
 #include "cpu/scratch.hpp"
@@ -11,9 +8,6 @@
 namespace trine::detail::cpu {
 
 namespace {
-
-// A product with a vector reads an element for each multiplication, which costs this many.
-constexpr double streaming_cost = 16;
 
 bool is_letter(const char* option, char capital) { return (*option & ~0x20) == capital; }
 
@@ -55,31 +49,21 @@ void threaded_gemv(const char* option, int m, int n, T alpha, const T* a, int ld
   });
 }
 
-// Where to cut the columns of a lower triangle into parts of equal area.
-int triangle_cut(int order, int part, int parts) {
-  if (part == parts) return order;
-  return static_cast<int>(order * (1 - std::sqrt(1 - 1.0 * part / parts))) / 8 * 8;
-}
-
 // As MatrixLoops::add_symmetric_product.
 template <class T>
 void add_hermitian_product(int order, int columns, const T* a, int lda, const T* x, T* y) {
-  if constexpr (!is_complex_type<T>) {
-    find_matrix_loops(dtype_of<T>).add_symmetric_product(order, columns, a, lda, x, y);
-  } else {
-    constexpr int strip = 8;  // Its second pass comes from the cache.
-    const T one = 1;
-    for (int j = 0; j < columns; j += strip) {
-      const int width = std::min(strip, columns - j);
-      const int below = order - j - width;
-      const T* corner = advanced(a + j, j, lda);
-      TRINE_BLAS_PAIR(symv, hemv)(CblasColMajor, CblasLower, width, &one, corner, lda, x + j, 1,
-                                  &one, y + j, 1);
-      TRINE_BLAS(gemv)(CblasColMajor, CblasNoTrans, below, width, &one, corner + width, lda, x + j,
-                       1, &one, y + j + width, 1);
-      TRINE_BLAS(gemv)(CblasColMajor, CblasConjTrans, below, width, &one, corner + width, lda,
-                       x + j + width, 1, &one, y + j, 1);
-    }
+  constexpr int strip = 8;  // Its second pass comes from the cache.
+  const T one = 1;
+  for (int j = 0; j < columns; j += strip) {
+    const int width = std::min(strip, columns - j);
+    const int below = order - j - width;
+    const T* corner = advanced(a + j, j, lda);
+    TRINE_BLAS_PAIR(symv, hemv)(CblasColMajor, CblasLower, width, &one, corner, lda, x + j, 1, &one,
+                                y + j, 1);
+    TRINE_BLAS(gemv)(CblasColMajor, CblasNoTrans, below, width, &one, corner + width, lda, x + j, 1,
+                     &one, y + j + width, 1);
+    TRINE_BLAS(gemv)(CblasColMajor, CblasConjTrans, below, width, &one, corner + width, lda,
+                     x + j + width, 1, &one, y + j, 1);
   }
 }
 
@@ -141,7 +125,7 @@ void threaded_her2k(const char* triangle, const char* option, int n, int k, T al
 }  // namespace
 
 // NOLINTBEGIN(bugprone-macro-parentheses, readability-identifier-naming)
-#define TRINE_THREADED_BLAS(T, gemm, gemv, hemv, her2k)                                            \
+#define TRINE_THREADED_BLAS(T, gemm, gemv)                                                         \
   extern "C" void gemm(const char* a_option, const char* b_option, const int* m, const int* n,     \
                        const int* k, const T* alpha, const T* a, const int* lda, const T* b,       \
                        const int* ldb, const T* beta, T* c, const int* ldc) {                      \
@@ -151,22 +135,26 @@ void threaded_her2k(const char* triangle, const char* option, int n, int k, T al
                        const int* lda, const T* x, const int* x_step, const T* beta, T* y,         \
                        const int* y_step) {                                                        \
     threaded_gemv(option, *m, *n, *alpha, a, *lda, x, *x_step, *beta, y, *y_step);                 \
-  }                                                                                                \
-  extern "C" void hemv(const char* triangle, const int* n, const T* alpha, const T* a,             \
-                       const int* lda, const T* x, const int* x_step, const T* beta, T* y,         \
-                       const int* y_step) {                                                        \
-    threaded_hemv(triangle, *n, *alpha, a, *lda, x, *x_step, *beta, y, *y_step);                   \
-  }                                                                                                \
-  extern "C" void her2k(const char* triangle, const char* option, const int* n, const int* k,      \
-                        const T* alpha, const T* a, const int* lda, const T* b, const int* ldb,    \
-                        const RealOf<T>* beta, T* c, const int* ldc) {                             \
-    threaded_her2k(triangle, option, *n, *k, *alpha, a, *lda, b, *ldb, *beta, c, *ldc);            \
+  }
+// Real symmetric matrices have a reduction of their own.
+#define TRINE_THREADED_HERMITIAN(T, hemv, her2k)                                                \
+  extern "C" void hemv(const char* triangle, const int* n, const T* alpha, const T* a,          \
+                       const int* lda, const T* x, const int* x_step, const T* beta, T* y,      \
+                       const int* y_step) {                                                     \
+    threaded_hemv(triangle, *n, *alpha, a, *lda, x, *x_step, *beta, y, *y_step);                \
+  }                                                                                             \
+  extern "C" void her2k(const char* triangle, const char* option, const int* n, const int* k,   \
+                        const T* alpha, const T* a, const int* lda, const T* b, const int* ldb, \
+                        const RealOf<T>* beta, T* c, const int* ldc) {                          \
+    threaded_her2k(triangle, option, *n, *k, *alpha, a, *lda, b, *ldb, *beta, c, *ldc);         \
   }
 
-TRINE_THREADED_BLAS(float, sgemm_, sgemv_, ssymv_, ssyr2k_)
-TRINE_THREADED_BLAS(double, dgemm_, dgemv_, dsymv_, dsyr2k_)
-TRINE_THREADED_BLAS(std::complex<float>, cgemm_, cgemv_, chemv_, cher2k_)
-TRINE_THREADED_BLAS(std::complex<double>, zgemm_, zgemv_, zhemv_, zher2k_)
+TRINE_THREADED_BLAS(float, sgemm_, sgemv_)
+TRINE_THREADED_BLAS(double, dgemm_, dgemv_)
+TRINE_THREADED_BLAS(std::complex<float>, cgemm_, cgemv_)
+TRINE_THREADED_BLAS(std::complex<double>, zgemm_, zgemv_)
+TRINE_THREADED_HERMITIAN(std::complex<float>, chemv_, cher2k_)
+TRINE_THREADED_HERMITIAN(std::complex<double>, zhemv_, zher2k_)
 // NOLINTEND(bugprone-macro-parentheses, readability-identifier-naming)
 
 }  // namespace trine::detail::cpu
