@@ -41,9 +41,14 @@ struct LocateEntries {
 };
 
 /// The product of two matrices of compressed rows, in two calls. The first has no `indices` and
-/// fills `starts`. The second reads those, and fills the rest, with rising indices in each row. A
-/// GPU may leave it unset.
+/// fills `starts`. The second reads those, and fills the rest, with rising indices in each row.
+///
+/// A GPU takes only short rows of a, and arrays that each fit a binding. There all indices are
+/// int32, a's are replaced by pairs that tell where the rows of b which they name begin and end,
+/// and the first call leaves only each row's length in `starts`.
 struct SparseProduct {
+  static constexpr std::int64_t longest_gpu_row = 32;
+
   struct Factor {
     BufferView starts;
     BufferView indices;
@@ -55,6 +60,7 @@ struct SparseProduct {
   BufferView starts;         ///< (rows + 1), int64.
   BufferView indices{};
   BufferView values{};
+  std::uint32_t longest_row = 0;  ///< Of a, for a GPU.
 };
 
 /// A stable counting sort. A GPU may leave it unset.

@@ -1,12 +1,15 @@
-// The product of two sparse matrices. The CPU has a routine for it. A GPU lists the terms of a band
-// of rows, sorts them and sums those that meet, so that it never holds more than a band's terms.
+// The product of two sparse matrices. The CPU has a routine for it, and a GPU has one for short
+// rows. Otherwise a GPU lists the terms of a band of rows, sorts them and sums those that meet, so
+// that it never holds more than a band's terms.
 #include <algorithm>
 #include <array>
 #include <memory>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "backend/capture_rules.hpp"
+#include "backend/registry.hpp"
 #include "backend/sparse.hpp"
 #include "core/text.hpp"
 #include "ops/derivative.hpp"
@@ -21,6 +24,7 @@
 #include "trine/runtime.hpp"
 #include "trine/sorting.hpp"
 #include "trine/sparse/arithmetic.hpp"
+#include "trine/views.hpp"
 
 namespace trine::sparse {
 
@@ -64,6 +68,52 @@ Matrix multiply_on_host(const Matrix& a, const Matrix& b) {
   });
   return canonical_matrix(Format::csr, std::move(values), std::move(indices), std::move(starts),
                           shape);
+}
+
+// Nothing if the routine does not take these, or one of its threads would hold up the rest.
+std::optional<Matrix> merge_short_rows(const Matrix& a, const Matrix& b) {
+  constexpr std::int64_t most_terms_in_row = 2048;
+  const Device device = a.device();
+  const std::int64_t rows = a.shape(0);
+  const auto room = static_cast<std::int64_t>(backend_of(device).limits().largest_shared_block /
+                                              std::max<std::size_t>(itemsize(a.dtype()), 8));
+  if (pattern_of(a).dtype() != int32 || pattern_of(b).dtype() != int32 ||
+      std::max({rows, a.nnz(), b.nnz()}) >= room) {
+    return std::nullopt;
+  }
+  const std::vector<std::int64_t> longest =
+      stack({max(lists::steps(a.indptr())), max(lists::steps(b.indptr()))})
+          .to_vector<std::int64_t>();
+  if (longest[0] > SparseProduct::longest_gpu_row || longest[0] * longest[1] > most_terms_in_row ||
+      a.nnz() * longest[1] > INT32_MAX) {
+    return std::nullopt;
+  }
+  const Tensor sides = lists::counting(2, int32, device);
+  const Tensor ranges = lists::pick(b.indptr(), ravel(expand_dims(a.indices(), 1) + sides));
+  const auto run = [&](const Tensor& starts, const auto& allocate_results) {
+    const std::array operands{a.indptr(), ranges, a.data(), b.indices(), b.data(), starts};
+    return call_routine(operands, [&](Backend& backend, std::span<const BufferView> in) {
+      SparseProduct job{{in[0], in[1], in[2]}, {{}, in[3], in[4]}, b.shape(1), in[5]};
+      job.longest_row = static_cast<std::uint32_t>(longest[0]);
+      BufferView result = allocate_results(backend, job);
+      backend.routines().sparse_product(job);
+      return result;
+    });
+  };
+  Tensor starts = lists::offsets(run(a.indptr(),
+                                     [&](Backend& backend, SparseProduct& job) {
+                                       return job.starts = backend.allocate(int32, {rows});
+                                     }),
+                                 int32);
+  const auto total = starts(-1).item<std::int64_t>();
+  if (total == 0 || total >= room) return std::nullopt;
+  BufferView indices;
+  Tensor values = run(starts, [&](Backend& backend, SparseProduct& job) {
+    indices = job.indices = backend.allocate(int32, {total});
+    return job.values = backend.allocate(a.dtype(), {total});
+  });
+  return canonical_matrix(Format::csr, std::move(values), wrap(backend_of(device), indices),
+                          std::move(starts), {rows, b.shape(1)});
 }
 
 // Where to cut a's entries, between rows, so that each band has about `budget` terms, or those of
@@ -165,7 +215,9 @@ Matrix multiply_sparse(const Matrix& a, const Matrix& b) {
   if (a.nnz() == 0 || b.nnz() == 0) {
     return csr_array({a.shape(0), b.shape(1)}, {a.dtype(), a.device()});
   }
-  return a.device().is_cpu() ? multiply_on_host(a, b) : multiply_in_bands(a, b);
+  if (a.device().is_cpu()) return multiply_on_host(a, b);
+  const std::optional<Matrix> merged = merge_short_rows(a, b);
+  return merged ? *merged : multiply_in_bands(a, b);
 }
 
 }  // namespace

@@ -240,6 +240,11 @@ def test_products_of_two_matrices(device: str, rng: np.random.Generator) -> None
         for format in FORMATS:
             got = sparse.from_scipy(left).asformat(format) @ sparse.csc_array(right)
             assert_matrix(got, left.tocsr() @ right.tocsr(), format)
+    # A GPU merges rows of up to 32 entries, and sorts the terms of longer ones.
+    right = scattered(rng, (40, 90), 300).tocsr()
+    for longest in (32, 33):
+        left = sp.csr_array(np.tri(longest + 1, 40, -1, dtype="f") * np.arange(1, 41, dtype="f"))
+        assert_matrix(sparse.csr_array(left) @ right, left @ right, "csr")
     line = sp.diags_array([-1, 2, -1], offsets=[-1, 0, 1], shape=(7, 7), dtype="f")
     grid = sp.csr_array(sp.kronsum(line, line))
     assert_matrix(sparse.csr_array(grid) @ grid, grid @ grid, "csr")

@@ -119,7 +119,10 @@ TEST(SparseRoutines, CompileForCuda) {
   multiply(float32, int32, 64);
   const BufferView list = backend.allocate(int32, {100});
   backend.routines().locate_entries({list, list, list, list, backend.allocate(int32, {100})});
-  EXPECT_EQ(shaders.size(), 5);
+  const SparseProduct::Factor factor{list, list, backend.allocate(complex128, {100})};
+  backend.routines().sparse_product({factor, factor, 100, list, backend.allocate(int32, {100}),
+                                     backend.allocate(complex128, {100}), 32});
+  EXPECT_EQ(shaders.size(), 6);
   for (const gpu::Shader& shader : shaders) {
     EXPECT_NE(compiler->compile(shader.name, shader.source, 90).find("trine_kernel"),
               std::string::npos);

@@ -9,12 +9,14 @@
 namespace trine::detail::gpu {
 
 void sparse_matmul(GpuBackend& backend, const SparseMatmul& job);
+void merge_rows(GpuBackend& backend, const SparseProduct& job);
 void locate_entries(GpuBackend& backend, const LocateEntries& job);
 void sparse_triangular_solve(GpuBackend& backend, const SparseTriangularSolve& job);
 
 inline void add_sparse_routines(GpuBackend& backend) {
   Routines& all = backend.routines();
   all.sparse_matmul = [&backend](const SparseMatmul& job) { sparse_matmul(backend, job); };
+  all.sparse_product = [&backend](const SparseProduct& job) { merge_rows(backend, job); };
   all.locate_entries = [&backend](const LocateEntries& job) { locate_entries(backend, job); };
   all.sparse_triangular_solve = [&backend](const SparseTriangularSolve& job) {
     sparse_triangular_solve(backend, job);
