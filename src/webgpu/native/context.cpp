@@ -8,6 +8,7 @@
 
 #include "core/text.hpp"
 #include "trine/error.hpp"
+#include "webgpu/native/exit_guard.hpp"
 
 namespace trine::detail::webgpu {
 
@@ -88,6 +89,8 @@ Instance open_instance() {
       }
     }
   }
+  if (!instance.adapters.empty() && instance.adapters[0].type != WGPUAdapterType_CPU)
+    spare_children_the_exit_handlers();
   return instance;
 }
 

@@ -2,6 +2,9 @@
 
 #include <unistd.h>
 
+#include <cstdio>
+#include <cstdlib>
+#include <iostream>
 #include <set>
 #include <utility>
 
@@ -37,6 +40,20 @@ void ExitGuard::enlist_this_thread() const {
   if (has_thread_ended) return;
   thread_local Duties duties;
   if (!duties.list.contains(finish_)) duties.list.insert(finish_);
+}
+
+void spare_children_the_exit_handlers() {
+#ifdef __GLIBC__
+  static const pid_t owner = getpid();
+  const auto leave_if_child = [](int status, void* /*unused*/) {
+    if (getpid() == owner) return;
+    std::cout.flush();
+    std::clog.flush();
+    static_cast<void>(std::fflush(nullptr));
+    _exit(status);
+  };
+  on_exit(leave_if_child, nullptr);
+#endif
 }
 
 }  // namespace trine::detail::webgpu

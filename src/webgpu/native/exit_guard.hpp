@@ -1,4 +1,4 @@
-// Keeping a process from ending while a software adapter is at work.
+// Keeping a process's end from meeting an adapter's threads, or missing them.
 #pragma once
 
 #include <functional>
@@ -20,5 +20,10 @@ class ExitGuard {
  private:
   std::shared_ptr<const std::function<void()>> finish_;
 };
+
+/// A graphics driver's handlers for exit wait for its threads, which a forked child lacks. Call
+/// this after the driver has started any: a child's exit then flushes the standard streams, and
+/// ends before it reaches the handlers that there are now.
+void spare_children_the_exit_handlers();
 
 }  // namespace trine::detail::webgpu

@@ -57,6 +57,7 @@ class NativeDriver final : public gpu::Driver {
         status_(context_.create_buffer(status_bytes, block_usage)),
         exit_guard_([this] { finish_started_work(); }) {
     if (context_.has_fixed_subgroups()) capabilities_.subgroup_size = measure_subgroup_size();
+    if (context_.properties().is_gpu) spare_children_the_exit_handlers();
   }
 
   const DeviceProperties& properties() const override { return context_.properties(); }
