@@ -40,7 +40,7 @@ bool suits_cusolver(const Eigh& job) { return are_few_and_large(job.in, 64, 32);
 // Past 32 columns the portable kernels need many launches, and wait for some of them.
 bool suits_batched_eigh(const BufferView& a) {
   return fits_cusolver(a) && a.shape[0] > 1 &&
-         (a.shape[1] > 32 || (a.shape[1] >= 16 && a.shape[0] >= 1024));
+         (a.shape[1] > 32 || (a.shape[1] == 32 && a.shape[0] >= 1024));
 }
 
 }  // namespace
