@@ -13,6 +13,7 @@
 #include <memory>
 #include <vector>
 
+#include "backend/kernel_cache_files.hpp"
 #include "backend/settings.hpp"
 #include "core/text.hpp"
 #include "trine/error.hpp"
@@ -70,7 +71,7 @@ class File {
 
 // All later access goes through the descriptor, so the folder cannot be swapped after the check.
 int open_private_folder(const std::string& root) {
-  const std::string path = text_of(root, "/kernels-", geteuid());
+  const std::string path = kernel_cache_folder(root);
   for (std::size_t slash = 0; slash != std::string::npos;) {
     slash = path.find('/', slash + 1);
     mkdir(path.substr(0, slash).c_str(), 0700);
@@ -117,15 +118,6 @@ std::vector<Listed> list_entries(int folder) {
   return entries;
 }
 
-std::string root_from_environment() {
-  if (const auto chosen = environment("TRINE_CACHE_DIR"); !chosen.empty()) return text_of(chosen);
-  if (const auto shared = environment("XDG_CACHE_HOME"); shared.starts_with('/')) {
-    return text_of(shared, "/trine");
-  }
-  const std::string_view home = environment("HOME");
-  return home.empty() ? "" : text_of(home, "/.cache/trine");
-}
-
 std::size_t size_from_environment() {
   const std::string_view text = environment("TRINE_CACHE_MIB");
   std::uint32_t mebibytes = default_mebibytes;
@@ -145,9 +137,7 @@ DiskCache::DiskCache(const std::string& root, std::size_t max_bytes)
     : folder_(root.empty() || max_bytes == 0 ? -1 : open_private_folder(root)),
       max_bytes_(max_bytes) {}
 
-DiskCache DiskCache::from_environment() {
-  return {root_from_environment(), size_from_environment()};
-}
+DiskCache DiskCache::from_environment() { return {kernel_cache_root(), size_from_environment()}; }
 
 DiskCache::~DiskCache() {
   if (folder_ >= 0) close(folder_);
