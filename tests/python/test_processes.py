@@ -18,7 +18,7 @@ def press_ctrl_c_soon():
 def in_child(work):
     child = os.fork()
     if child == 0:
-        signal.alarm(100)
+        signal.alarm(30)
         work()
         sys.exit(0)
     assert os.waitpid(child, 0)[1] == 0
@@ -76,6 +76,7 @@ def test_interrupted_work_can_be_taken_up_again():
 
 def test_ctrl_c_ends_a_large_product():
     run("""
+        tr.set_thread_count(2)  # With many, all its blocks begin at once.
         square, products = tr.ones((8000, 8000), dtype="float32"), []
         tr.eval(square)
         try:

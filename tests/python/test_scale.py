@@ -51,7 +51,8 @@ OVERFLOWING = """zeros((2**32,2**32)) zeros(HUGE,dtype="complex128") arange(HUGE
     stack([long]*128) outer(long,long) add(long[:,None],long) matmul(long[:,None],long[None])
     meshgrid(long,long) diag(x,HUGE) fft.fft(x,n=HUGE) Generator(1).normal(size=(HUGE,4))
     take(tr.broadcast_to(x[:,None],(4,2**55)),tr.zeros(512,dtype="int32"),axis=0)
-    histogram(x,bins=HUGE) sparse.eye_array(2**33).toarray() kron(long,long)"""
+    histogram(x,bins=HUGE) sparse.eye_array(HUGE) sparse.coo_array((2**33,2**33)).toarray()
+    kron(long,long)"""
 
 
 @pytest.mark.parametrize("call", OVERFLOWING.split())
