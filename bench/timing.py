@@ -8,11 +8,8 @@ is the peer's time over trine's.
 """
 
 import argparse
-import fcntl
-import os
 import time
 from collections.abc import Callable, Mapping
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import trine as tr
@@ -55,12 +52,6 @@ def common_parser(description: str | None, rounds: int) -> argparse.ArgumentPars
         action="store_true",
         help="use the process's clock, on a busy machine; give every library one thread",
     )
-    parser.add_argument(
-        "--lock",
-        type=Path,
-        metavar="FILE",
-        help="runs that name one file prepare side by side, and time one at a time",
-    )
     return parser
 
 
@@ -78,18 +69,15 @@ def least_times(
     for turn in turns.values():
         turn.result()
     times = dict.fromkeys(turns, float("inf"))
-    with (options.lock or Path(os.devnull)).open("w") as lock:
-        if options.lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-        for _ in range(options.rounds):
-            for name, turn in turns.items():
-                calls = max(1, int(ROUND_SECONDS / max(times[name], 1e-6)))
-                turn.select()
-                if pause:
-                    time.sleep(pause)
-                start = options.clock()
-                for _ in range(calls):
-                    turn.call()
-                turn.wait()
-                times[name] = min(times[name], (options.clock() - start) / calls)
+    for _ in range(options.rounds):
+        for name, turn in turns.items():
+            calls = max(1, int(ROUND_SECONDS / max(times[name], 1e-6)))
+            turn.select()
+            if pause:
+                time.sleep(pause)
+            start = options.clock()
+            for _ in range(calls):
+                turn.call()
+            turn.wait()
+            times[name] = min(times[name], (options.clock() - start) / calls)
     return times

@@ -63,7 +63,7 @@ def measure(case: Case, precision: str, options: argparse.Namespace) -> bool:
         x = x + 1j * x[::-1]
     found = engines(case, x, options)
     ours = [engine for engine in found if engine in ("trine", "portable")]
-    wanted = getattr(scipy.fft, name)(x, **keywords)
+    wanted = getattr(scipy.fft, name)(x, workers=-1, **keywords)
     errors = [
         np.abs(np.asarray(tr.asarray(found[e].result(), device="cpu")) - wanted).max() for e in ours
     ]
