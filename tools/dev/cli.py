@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import sys
 
-from . import bench, bundle, demo, fuzz, install, lint, mpirun, python, test
+from . import bench, bundle, demo, docs, fuzz, install, lint, mpirun, python, test
 from .shell import DevError
 
 COMMANDS = {
@@ -14,6 +14,7 @@ COMMANDS = {
     "bench": bench,
     "fuzz": fuzz,
     "lint": lint,
+    "docs": docs,
     "bundle": bundle,
     "install": install,
     "python": python,
