@@ -47,6 +47,11 @@ constexpr bool is_integer(DType dtype) { return dtype >= int8 && dtype <= uint64
 constexpr bool is_floating(DType dtype) { return dtype >= float8_e4m3 && dtype <= float64; }
 constexpr bool is_complex(DType dtype) { return dtype == complex64 || dtype == complex128; }
 
+/// Whether the dtype is of one of the Array API's kinds: "bool", "signed integer", "unsigned
+/// integer", "integral", "real floating", "complex floating" or "numeric". Throws ValueError for
+/// any other word.
+TRINE_API bool isdtype(DType dtype, std::string_view kind);
+
 /// The bytes in one element.
 constexpr std::size_t itemsize(DType dtype) {
   constexpr std::array<std::uint8_t, 17> sizes{1, 1, 2, 4, 8, 1, 2, 4, 8, 1, 1, 2, 2, 4, 8, 8, 16};

@@ -13,6 +13,7 @@
 #include "trine/dtype.hpp"
 #include "trine/elementwise.hpp"
 #include "trine/error.hpp"
+#include "trine/events.hpp"
 #include "trine/fft.hpp"
 #include "trine/gather.hpp"
 #include "trine/indexing.hpp"

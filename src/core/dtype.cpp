@@ -83,6 +83,19 @@ bool can_cast(DType from, DType to, Casting casting) {
   }
 }
 
+bool isdtype(DType dtype, std::string_view kind) {
+  if (kind == "bool") return dtype == bool_;
+  if (kind == "signed integer") return is_signed_integer(dtype);
+  if (kind == "unsigned integer") return is_unsigned_integer(dtype);
+  if (kind == "integral") return is_integer(dtype);
+  if (kind == "real floating") return is_floating(dtype);
+  if (kind == "complex floating") return is_complex(dtype);
+  if (kind == "numeric") return dtype != bool_;
+  fail<ValueError>("isdtype", "'", kind,
+                   "' is none of 'bool', 'signed integer', 'unsigned integer', ",
+                   "'integral', 'real floating', 'complex floating' and 'numeric'");
+}
+
 FloatInfo finfo(DType dtype) {
   if (kind_of(dtype) < Kind::floating) {
     fail<TypeError>("finfo", dtype, " is not a floating or complex dtype");

@@ -49,6 +49,22 @@ TEST(DTypes, CanCast) {
   EXPECT_TRUE(can_cast(complex128, bool_, Casting::unsafe));
 }
 
+TEST(DTypes, Kinds) {
+  const auto members = [](std::string_view kind) {
+    std::string marks;
+    for (const DType dtype : all_dtypes) marks += isdtype(dtype, kind) ? 'x' : '.';
+    return marks;
+  };
+  EXPECT_EQ(members("bool"), "x................");
+  EXPECT_EQ(members("signed integer"), ".xxxx............");
+  EXPECT_EQ(members("unsigned integer"), ".....xxxx........");
+  EXPECT_EQ(members("integral"), ".xxxxxxxx........");
+  EXPECT_EQ(members("real floating"), ".........xxxxxx..");
+  EXPECT_EQ(members("complex floating"), "...............xx");
+  EXPECT_EQ(members("numeric"), ".xxxxxxxxxxxxxxxx");
+  EXPECT_FAILS(ValueError, "'float' is none of", isdtype(float32, "float"));
+}
+
 TEST(DTypes, Limits) {
   EXPECT_EQ(finfo(float64).max, std::numeric_limits<double>::max());
   EXPECT_EQ(finfo(complex64).eps, std::numeric_limits<float>::epsilon());
