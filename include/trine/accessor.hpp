@@ -15,6 +15,7 @@ namespace trine {
 template <class T, std::size_t N>
 class Accessor {
  public:
+  /// Keeps `data` alive, and copies N extents and N strides.
   Accessor(std::shared_ptr<T> data, const std::int64_t* shape, const std::int64_t* strides)
       : data_(std::move(data)) {
     for (std::size_t axis = 0; axis != N; ++axis) {
@@ -23,6 +24,7 @@ class Accessor {
     }
   }
 
+  /// The element at these indices.
   template <detail::Integer... Indices>
     requires(sizeof...(Indices) == N)
   T& operator()(Indices... indices) const {
@@ -34,6 +36,7 @@ class Accessor {
 
   /// The element whose indices are all 0.
   T* data() const { return data_.get(); }
+  /// The extent of an axis.
   std::int64_t shape(std::size_t axis) const { return shape_[axis]; }
   /// In elements.
   std::int64_t stride(std::size_t axis) const { return strides_[axis]; }

@@ -27,6 +27,7 @@ class TRINE_API NoGrad {
   std::uint64_t outer_;
 };
 
+/// The options of backward.
 struct BackwardOptions {
   /// Of the result's shape. It is needed unless the result is one real number.
   std::optional<Tensor> cotangent{};

@@ -35,6 +35,7 @@ enum class Tracing : std::uint8_t {
   from_leaves,  ///< Only the tape that `backward` walks.
   functional,   ///< A grad, a jvp or one of their kin.
 };
+/// Which of those holds for x.
 TRINE_API Tracing tracing_of(const Tensor& x);
 /// Whether anything is, or would be outside NoGrad.
 TRINE_API bool is_on_any_tape(const Tensor& x);

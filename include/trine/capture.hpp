@@ -84,6 +84,7 @@ using Passed = std::conditional_t<std::is_same_v<T, Generator&>, T, std::decay_t
 template <class Function>
 class Captured {
  public:
+  /// As capture(function).
   explicit Captured(Function function)
       : function_(std::make_shared<Function>(std::move(function))) {}
 

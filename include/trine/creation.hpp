@@ -26,12 +26,15 @@ struct TensorOptions {
 /// A number, or a braced list of these.
 class NestedList {
  public:
+  // From a number, or from a list.
   template <Number T>
   NestedList(T number) : number_(number) {}
   NestedList(Scalar number) : number_(number) {}
   NestedList(std::initializer_list<NestedList> items) : items_(items) {}
 
+  /// Unset for a list.
   const std::optional<Scalar>& number() const { return number_; }
+  /// Empty for a number.
   const std::vector<NestedList>& items() const { return items_; }
 
  private:
@@ -62,6 +65,7 @@ Tensor array(const Range& values, const Extents& shape, const TensorOptions& opt
   return from_bytes(std::as_bytes(Span(values)), dtype_of<typename Span::value_type>, shape,
                     options);
 }
+/// The same for a braced shape.
 template <ElementRange Range, std::size_t N>
 // NOLINTNEXTLINE(modernize-avoid-c-arrays): only an array takes `{2, 3}` and refuses `{.dtype}`.
 Tensor array(const Range& values, const AnyInteger (&shape)[N], const TensorOptions& options = {}) {
@@ -91,6 +95,7 @@ struct ForeignMemory {
 /// A CPU tensor that owns the memory, with no copy, and may write to it. `release` is called once
 /// nothing uses the memory. If this throws, the memory is still the caller's.
 TRINE_API Tensor adopt(const ForeignMemory& memory, std::function<void()> release);
+/// The same for row-major elements of T.
 template <ElementType T>
   requires(!std::is_const_v<T>)
 Tensor adopt(T* data, const Shape& shape, std::function<void()> release) {
@@ -102,6 +107,7 @@ Tensor adopt(T* data, const Shape& shape, std::function<void()> release) {
 /// tensors that still need the memory are evaluated or given a copy, and stay valid.
 class TRINE_API Borrow {
  public:
+  /// Begins the loan.
   explicit Borrow(const ForeignMemory& memory);
   Borrow(const Borrow&) = delete;
   Borrow(Borrow&& other) noexcept = default;
@@ -118,6 +124,7 @@ class TRINE_API Borrow {
  private:
   Tensor tensor_;
 };
+/// A Borrow of elements of T. Empty strides mean row-major order.
 template <ElementType T>
 [[nodiscard]] Borrow borrow(const T* data, const Shape& shape, const Strides& strides = {}) {
   return Borrow({data, dtype_of<T>, shape, strides});
@@ -125,7 +132,9 @@ template <ElementType T>
 
 /// A tensor whose values are unspecified.
 TRINE_API Tensor empty(const Shape& shape, const TensorOptions& options = {});
+/// A tensor of zeros.
 TRINE_API Tensor zeros(const Shape& shape, const TensorOptions& options = {});
+/// A tensor of ones.
 TRINE_API Tensor ones(const Shape& shape, const TensorOptions& options = {});
 /// The dtype defaults to the value's. Throws ValueError if the value does not fit an integer one.
 TRINE_API Tensor full(const Shape& shape, Scalar value, const TensorOptions& options = {});
@@ -141,6 +150,7 @@ TRINE_API Tensor arange(Scalar start, Scalar stop, Scalar step, const TensorOpti
 TRINE_API Tensor arange(Scalar start, Scalar stop, const TensorOptions& options = {});
 TRINE_API Tensor arange(Scalar stop, const TensorOptions& options = {});
 
+/// The options of linspace. With `endpoint` the last value is `stop`.
 struct LinspaceOptions {
   bool endpoint = true;
   std::optional<DType> dtype{};
@@ -150,6 +160,7 @@ struct LinspaceOptions {
 TRINE_API Tensor linspace(Scalar start, Scalar stop, AnyInteger num = 50,
                           const LinspaceOptions& options = {});
 
+/// The options of eye.
 struct EyeOptions {
   std::int64_t k = 0;  ///< The diagonal that holds the ones; positive is above the main one.
   std::optional<DType> dtype{};

@@ -34,6 +34,7 @@ namespace trine::custom {
 /// another language. Copies share what has been recorded, and threads may share one.
 class TRINE_API DynamicElementwise {
  public:
+  /// From the arguments' elements to the results'.
   using Definition = std::function<std::vector<Symbol>(std::span<const Symbol>)>;
 
   DynamicElementwise();
@@ -49,12 +50,15 @@ class TRINE_API DynamicElementwise {
 /// no memory and reads some value, and the next read on the device throws IndexError.
 class TRINE_API KernelArray {
  public:
+  /// The type of the elements.
   DType dtype() const { return memory_.dtype(); }
+  /// The number of axes.
   int ndim() const { return static_cast<int>(shape_.size()); }
   // These are weak, and never cause a compile.
   Symbol size() const { return size_; }
   Symbol shape(Axis axis) const;
 
+  /// Reads an element.
   Symbol operator[](const Symbol& index) const;
   /// Throws ValueError for an input, and TypeError unless the value promotes to the dtype.
   void store(const Symbol& index, const Symbol& value) const;
@@ -93,8 +97,11 @@ class TRINE_API KernelThread {
   Symbol index() const { return index_; }
   /// An int32 from 0 to group_count() - 1.
   Symbol group() const { return group_; }
+  /// This thread's place among those of all groups.
   Symbol global_index() const { return group_ * group_size_ + index_; }
+  /// The threads in each group.
   int group_size() const { return group_size_; }
+  /// The groups that were started.
   Symbol group_count() const { return group_count_; }
 
   /// An array with unspecified contents that the group's threads share. Throws ValueError unless
@@ -144,10 +151,14 @@ class KernelOutput {
 /// A GPU kernel whose arguments are known only at run time; see DynamicElementwise.
 class TRINE_API DynamicGpuKernel {
  public:
+  /// What a call gives.
   using Argument = std::variant<Operand, KernelOutput>;
+  /// What the definition gets for it.
   using Parameter = std::variant<Symbol, KernelArray>;
+  /// The work of one thread.
   using Definition = std::function<void(const KernelThread&, std::span<const Parameter>)>;
 
+  /// Throws as gpu_kernel does.
   explicit DynamicGpuKernel(std::int64_t group_size);
   /// As GpuKernel's call. Every call must give the same definition.
   std::vector<Tensor> call(const Definition& definition, std::int64_t groups,
@@ -184,6 +195,7 @@ namespace trine::custom {
 template <class Definition>
 class Elementwise {
  public:
+  /// As elementwise(definition).
   explicit Elementwise(Definition definition) : definition_(std::move(definition)) {}
 
   /// The function at each element of the tensors and numbers, which broadcast. It is pending, and
@@ -239,6 +251,7 @@ Elementwise<Definition> elementwise(Definition definition) {
 template <class Definition>
 class GpuKernel {
  public:
+  /// As gpu_kernel(group_size, definition).
   GpuKernel(std::int64_t group_size, Definition definition)
       : definition_(std::move(definition)), dynamic_(group_size) {}
 

@@ -23,13 +23,16 @@ class TRINE_API Device {
  public:
   /// The CPU.
   constexpr Device() = default;
+  /// The device of that name. Without an index it is the first of its kind.
   Device(std::string_view name);
   Device(const char* name) : Device(std::string_view(name != nullptr ? name : "")) {}
   Device(const std::string& name) : Device(std::string_view(name)) {}
 
   /// "cpu", "cuda" or "webgpu".
   std::string_view kind() const;
+  /// Which one of that kind, from 0.
   int index() const { return index_; }
+  /// Whether the kind is "cpu".
   bool is_cpu() const { return platform_ == 0; }
 
   friend bool operator==(const Device& a, const Device& b) = default;
@@ -42,8 +45,10 @@ class TRINE_API Device {
 
 /// "cpu", or the kind and the index, as in "cuda:0".
 TRINE_API std::string to_string(Device device);
+/// Writes what to_string gives.
 TRINE_API std::ostream& operator<<(std::ostream& stream, Device device);
 
+/// What `properties` tells of a device.
 struct DeviceProperties {
   std::string name;              ///< The hardware, such as "NVIDIA H100 80GB HBM3".
   std::string description;       ///< The driver, instruction set or libraries in use.
@@ -64,6 +69,7 @@ TRINE_API bool supports(Device device, DType dtype);
 TRINE_API Device best_device();
 /// Where new tensors go unless told otherwise: TRINE_DEVICE, or the CPU.
 TRINE_API Device default_device();
+/// Changes that for all threads. Throws as `properties` does.
 TRINE_API void set_default_device(Device device);
 
 }  // namespace trine

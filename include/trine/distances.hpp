@@ -22,6 +22,7 @@ enum class Metric : std::uint8_t {
   jaccard,      ///< Of the places where either is nonzero, the share where only one is; nor has it.
 };
 
+/// The options of cdist and pdist.
 struct DistanceOptions {
   double p = 2;  ///< For minkowski. Positive, and may be infinite.
 };
@@ -35,6 +36,7 @@ TRINE_API Tensor cdist(Tensor a, Tensor b, Metric metric = Metric::euclidean,
 TRINE_API Tensor pdist(Tensor x, Metric metric = Metric::euclidean,
                        const DistanceOptions& options = {});
 
+/// The options of squareform.
 struct SquareformOptions {
   /// Whether to throw ValueError unless a matrix is symmetric with zeros on its diagonal. That
   /// waits for a GPU.

@@ -24,6 +24,7 @@ class TRINE_API CommunicationError : public Error {
   using Error::Error;
 };
 
+/// How the ranks' elements are combined.
 enum class ReduceOp : std::uint8_t { sum, prod, min, max };
 
 /// A group of processes, each with a rank from 0. Copies name the same group.
@@ -40,7 +41,9 @@ class TRINE_API Communicator {
   Communicator& operator=(const Communicator& other) & = default;
   ~Communicator() = default;
 
+  /// This process's number in the group.
   int rank() const;
+  /// The number of processes.
   int size() const;
 
   /// All ranks' x, combined elementwise, in x's dtype. Throws TypeError for min or max of complex
@@ -72,6 +75,8 @@ class TRINE_API Communicator {
   [[nodiscard]] Tensor send_recv(Tensor x, std::optional<int> destination,
                                  std::optional<int> source, std::optional<Tensor> like = {}) const;
 
+  // Smaller groups, which all the ranks make together.
+
   /// The ranks that give this colour, in order of key and then of rank. Throws ValueError if the
   /// colour is negative.
   Communicator split(int color, int key = 0) const;
@@ -96,6 +101,7 @@ TRINE_API Communicator world();
 /// A CUDA device for this process, dealt in turn to the ranks on its host, or else best_device().
 TRINE_API Device local_device();
 
+/// The options of backward_and_average.
 struct AveragingOptions {
   /// Gradients are sent as soon as this many bytes of them are complete.
   std::int64_t bucket_bytes = std::int64_t{16} << 20U;

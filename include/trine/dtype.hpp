@@ -36,10 +36,12 @@ enum class DType : std::uint8_t {
 };
 using enum DType;
 
+/// All 17, in the order of the enumerators.
 inline constexpr std::array all_dtypes{
     bool_,       int8,        int16,   int32,    int64,   uint8,   uint16,    uint32,    uint64,
     float8_e4m3, float8_e5m2, float16, bfloat16, float32, float64, complex64, complex128};
 
+// The kinds of dtype. A bool is of none of them.
 constexpr bool is_signed_integer(DType dtype) { return dtype >= int8 && dtype <= int64; }
 constexpr bool is_unsigned_integer(DType dtype) { return dtype >= uint8 && dtype <= uint64; }
 constexpr bool is_integer(DType dtype) { return dtype >= int8 && dtype <= uint64; }
@@ -62,6 +64,7 @@ constexpr std::size_t itemsize(DType dtype) {
 TRINE_API std::string_view name(DType dtype);
 /// The dtype of that name. Throws TypeError if there is none.
 TRINE_API DType parse_dtype(std::string_view name);
+/// Writes the name.
 TRINE_API std::ostream& operator<<(std::ostream& stream, DType dtype);
 
 /// The smallest dtype that both convert to safely, by NumPy 2's rules.
@@ -69,8 +72,10 @@ TRINE_API DType promote_types(DType a, DType b);
 
 /// NumPy's casting rules, from the strictest to the loosest.
 enum class Casting : std::uint8_t { no, safe, same_kind, unsafe };
+/// Whether the rule lets one dtype convert to the other.
 TRINE_API bool can_cast(DType from, DType to, Casting casting = Casting::safe);
 
+/// What finfo gives. `eps` is the step above 1, and `min` is -max.
 struct FloatInfo {
   int bits;
   int mantissa_bits;  ///< Stored fraction bits, without the leading one.
@@ -84,6 +89,7 @@ struct FloatInfo {
 /// The limits of a floating dtype, or of a complex one's parts. Throws TypeError for others.
 TRINE_API FloatInfo finfo(DType dtype);
 
+/// What iinfo gives.
 struct IntegerInfo {
   int bits;
   std::int64_t min;
@@ -105,10 +111,13 @@ struct NarrowFloat {
   Bits bits = 0;
 
   NarrowFloat() = default;
+  /// Rounds the value.
   explicit NarrowFloat(double value)
       : bits(static_cast<Bits>(detail::encode_narrow_float(Type, value))) {}
+  /// The exact value.
   operator float() const { return detail::decode_narrow_float(Type, bits); }
 };
+// The C++ types of the narrow floats.
 using Float8E4M3 = NarrowFloat<float8_e4m3, std::uint8_t>;
 using Float8E5M2 = NarrowFloat<float8_e5m2, std::uint8_t>;
 using Float16 = NarrowFloat<float16, std::uint16_t>;

@@ -22,12 +22,17 @@ TRINE_API DType result_type(std::initializer_list<Operand> operands);
 inline DType result_type(const Operand& a, const Operand& b) { return result_type({a, b}); }
 inline DType result_type(DType a, DType b) { return promote_types(a, b); }
 
+/// +x.
 TRINE_API Tensor positive(Tensor x);
+/// -x.
 TRINE_API Tensor negative(Tensor x);
+/// The modulus, which is real for complex x.
 TRINE_API Tensor abs(Tensor x);
 /// -1, 0, 1 or NaN; x / abs(x) for complex x.
 TRINE_API Tensor sign(Tensor x);
+/// x * x.
 TRINE_API Tensor square(Tensor x);
+/// 1 / x, in x's dtype for integers too.
 TRINE_API Tensor reciprocal(Tensor x);
 
 // Integers and bools become the smallest of float16, float32 and float64 that holds them.
@@ -55,27 +60,37 @@ TRINE_API Tensor asinh(Tensor x);
 TRINE_API Tensor acosh(Tensor x);
 TRINE_API Tensor atanh(Tensor x);
 
+/// To the whole number at or below.
 TRINE_API Tensor floor(Tensor x);
+/// To the whole number at or above.
 TRINE_API Tensor ceil(Tensor x);
 /// To the nearest whole number, halves to the even one.
 TRINE_API Tensor round(Tensor x);
+/// To the next whole number towards 0.
 TRINE_API Tensor trunc(Tensor x);
 
+// Tests of each element, which give bools. A complex number is NaN or infinite if a part is.
 TRINE_API Tensor isnan(Tensor x);
 TRINE_API Tensor isinf(Tensor x);
 TRINE_API Tensor isfinite(Tensor x);
 TRINE_API Tensor signbit(Tensor x);
 
+/// The complex conjugate.
 TRINE_API Tensor conj(Tensor x);
+/// The real part.
 TRINE_API Tensor real(Tensor x);
+/// The imaginary part, which is 0 for real x.
 TRINE_API Tensor imag(Tensor x);
 /// The argument in radians, from -pi to pi.
 TRINE_API Tensor angle(Tensor x);
 /// a + b * i, with infinities, NaN and signed zeros kept in their own part.
 TRINE_API Tensor make_complex(Operand a, Operand b);
 
+/// a + b, which for bools is their `or`.
 TRINE_API Tensor add(Operand a, Operand b);
+/// a - b. Two bools throw TypeError.
 TRINE_API Tensor subtract(Operand a, Operand b);
+/// a * b, which for bools is their `and`.
 TRINE_API Tensor multiply(Operand a, Operand b);
 /// True division: integers give float64.
 TRINE_API Tensor divide(Operand a, Operand b);
@@ -85,14 +100,19 @@ TRINE_API Tensor floor_divide(Operand a, Operand b);
 TRINE_API Tensor remainder(Operand a, Operand b);
 /// An integer to a negative integer power throws ValueError, on a GPU by the next read.
 TRINE_API Tensor pow(Operand a, Operand b);
-/// NaN if either is NaN.
+/// The larger, or NaN if either is NaN.
 TRINE_API Tensor maximum(Operand a, Operand b);
+/// The smaller, or NaN if either is NaN.
 TRINE_API Tensor minimum(Operand a, Operand b);
+/// The angle of the point with x = b and y = a, from -pi to pi.
 TRINE_API Tensor atan2(Operand a, Operand b);
+/// sqrt(a * a + b * b) without overflow.
 TRINE_API Tensor hypot(Operand a, Operand b);
 /// log(exp(a) + exp(b)) without overflow.
 TRINE_API Tensor logaddexp(Operand a, Operand b);
+/// a's magnitude with b's sign.
 TRINE_API Tensor copysign(Operand a, Operand b);
+/// The float next to a in the direction of b.
 TRINE_API Tensor nextafter(Operand a, Operand b);
 /// a * b + c, for real floats with one rounding.
 TRINE_API Tensor fma(Operand a, Operand b, Operand c);
@@ -105,16 +125,20 @@ TRINE_API Tensor less_equal(Operand a, Operand b);
 TRINE_API Tensor greater(Operand a, Operand b);
 TRINE_API Tensor greater_equal(Operand a, Operand b);
 
+// These take an element of any dtype as true if it is nonzero, and give bools.
 TRINE_API Tensor logical_and(Operand a, Operand b);
 TRINE_API Tensor logical_or(Operand a, Operand b);
 TRINE_API Tensor logical_xor(Operand a, Operand b);
 TRINE_API Tensor logical_not(Tensor x);
+
+// These work on the bits of bools and integers.
 TRINE_API Tensor bitwise_and(Operand a, Operand b);
 TRINE_API Tensor bitwise_or(Operand a, Operand b);
 TRINE_API Tensor bitwise_xor(Operand a, Operand b);
 TRINE_API Tensor bitwise_invert(Tensor x);
 /// A count that is negative, or the width or more, shifts every bit out.
 TRINE_API Tensor bitwise_left_shift(Operand a, Operand b);
+/// Likewise. It keeps the sign.
 TRINE_API Tensor bitwise_right_shift(Operand a, Operand b);
 
 // NumPy's other spellings.
@@ -136,6 +160,7 @@ TRINE_API Tensor elu(Tensor x, double alpha = 1.0);
 TRINE_API Tensor sigmoid(Tensor x);
 /// x * sigmoid(x).
 TRINE_API Tensor silu(Tensor x);
+/// The exact gelu, or its approximation.
 enum class GeluForm : std::uint8_t { erf, tanh };
 /// x times the normal distribution function of x, or the usual tanh approximation of that.
 TRINE_API Tensor gelu(Tensor x, GeluForm form = GeluForm::erf);

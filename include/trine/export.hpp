@@ -1,3 +1,4 @@
+// The mark of the public API.
 #pragma once
 
 /// Marks a name that the shared library exports.

@@ -17,6 +17,7 @@ namespace trine::fft {
 /// the square root of that.
 enum class Norm : std::uint8_t { backward, ortho, forward };
 
+/// The options of the transforms along one axis.
 struct FftOptions {
   /// The length of the transform, to which the input is cut or padded with zeros.
   std::optional<AnyInteger> n{};
@@ -24,12 +25,14 @@ struct FftOptions {
   Norm norm = Norm::backward;
 };
 
+/// The options of the transforms that are by default over the last two axes.
 struct Fft2Options {
   Shape s{};  ///< If given, a length for each of the axes, or -1 for the input's.
   Axes axes = {-2, -1};
   Norm norm = Norm::backward;
 };
 
+/// The options of the transforms that are by default over all axes.
 struct FftnOptions {
   Shape s{};             ///< If given, a length for each of the axes, or -1 for the input's.
   Axes axes = all_axes;  ///< With `s`, all_axes stands for that many last ones.

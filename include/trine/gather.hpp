@@ -27,6 +27,9 @@ TRINE_API void put_along_axis(Tensor& x, Tensor indices, Operand values, std::op
 /// Writes the flattened values, repeated as needed, at row-major positions of x.
 TRINE_API void put(Tensor& x, Tensor indices, Operand values);
 
+// Combining values that meet.
+
+/// How scatter_reduce does that.
 enum class ScatterReduction : std::uint8_t { sum, mean, max, min, prod };
 /// x with each of the values combined into the entry that its index names along the axis, as in
 /// PyTorch. Without `include_self`, an entry that gets any value forgets its own. The same call
@@ -36,6 +39,7 @@ TRINE_API Tensor scatter_reduce(Tensor x, Axis axis, Tensor indices, Operand val
 
 // These wait for the device, to learn the length of their result.
 
+/// The options of bincount. The result has at least `minlength` entries.
 struct BincountOptions {
   std::optional<Tensor> weights{};  ///< Summed in place of ones, in float64.
   std::int64_t minlength = 0;

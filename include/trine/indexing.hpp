@@ -14,6 +14,7 @@
 
 namespace trine {
 
+/// The type of `whole`.
 struct Whole {
   explicit Whole() = default;
 };
@@ -22,12 +23,14 @@ inline constexpr Whole whole{};
 /// The short name of `whole`.
 inline constexpr Whole _{};  // NOLINT(readability-identifier-naming)
 
+/// The type of `ellipsis`.
 struct Ellipsis {
   explicit Ellipsis() = default;
 };
 /// As many whole axes as the other indices leave.
 inline constexpr Ellipsis ellipsis{};
 
+/// The type of `newaxis`.
 struct NewAxis {
   explicit NewAxis() = default;
 };
@@ -37,11 +40,13 @@ inline constexpr NewAxis newaxis{};
 /// An integer or `_`.
 struct SliceBound {
   std::optional<std::int64_t> value;
+  /// An open end, or a position.
   constexpr SliceBound(Whole /*open*/) {}
   template <detail::Integer T>
   constexpr SliceBound(T bound) : value(AnyInteger(bound).value) {}
 };
 
+/// What `slice` gives. An end that is unset is open.
 struct Slice {
   std::optional<std::int64_t> start;
   std::optional<std::int64_t> stop;
@@ -67,6 +72,7 @@ struct Index {
                std::vector<bool>>
       value;
 
+  // From each kind of index.
   template <detail::Integer T>
   Index(T position) : value(AnyInteger(position).value) {}
   Index(Slice range) : value(range) {}
@@ -110,6 +116,7 @@ class TRINE_API Selection {
   Selection& operator=(Selection&&) = delete;
   ~Selection() = default;
 
+  // These write there, as `assign` does.
   // NOLINTNEXTLINE(misc-unconventional-assign-operator): chaining would read the selection.
   void operator=(Operand value) &&;
   void operator+=(Operand value) &&;

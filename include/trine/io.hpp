@@ -24,6 +24,7 @@ namespace trine {
 struct Column {
   std::variant<std::int64_t, std::string> key;
 
+  /// From a position, or from a name.
   template <detail::Integer T>
     requires(!detail::OneOf<T, char>)
   Column(T position) : key(AnyInteger(position).value) {}
@@ -52,6 +53,7 @@ struct LoadOptions {
 /// compressed with gzip. Throws ValueError for options that make no sense.
 TRINE_API Tensor load(const std::string& path, const LoadOptions& options = {});
 
+/// What load_table gives.
 struct Table {
   Tensor values;                      ///< (rows, columns)
   std::vector<std::string> names;     ///< One for each column, or none if there is no header.
@@ -79,7 +81,9 @@ TRINE_API void save(const std::string& path, const Tensor& x, const SaveOptions&
 /// Tensors by name, in the order in which they were added: what a .npz or safetensors file holds.
 class TRINE_API Archive {
  public:
+  /// A name and its tensor.
   using Entry = std::pair<std::string, Tensor>;
+  /// Text by key.
   using Metadata = std::map<std::string, std::string>;
 
   Archive() = default;
@@ -88,10 +92,12 @@ class TRINE_API Archive {
 
   /// The tensor of that name. Throws IndexError if there is none.
   Tensor operator[](std::string_view name) const;
+  /// Whether there is a tensor of that name.
   bool contains(std::string_view name) const { return positions_.contains(name); }
   /// Adds a tensor at the end, or replaces the one of that name in its place.
   void set(std::string name, Tensor tensor);
 
+  // It is a range of entries, as a standard container is.
   std::size_t size() const { return entries_.size(); }
   bool empty() const { return entries_.empty(); }
   std::vector<Entry>::const_iterator begin() const { return entries_.begin(); }
@@ -107,6 +113,7 @@ class TRINE_API Archive {
   Metadata metadata_;
 };
 
+/// The options of load_archive.
 struct LoadArchiveOptions {
   /// Tensors of this dtype's kind (bool, integer, floating or complex) are converted to it.
   std::optional<DType> dtype{};
@@ -123,6 +130,7 @@ struct LoadArchiveOptions {
 /// a dtype that the device lacks.
 TRINE_API Archive load_archive(const std::string& path, const LoadArchiveOptions& options = {});
 
+/// The options of save_archive.
 struct SaveArchiveOptions {
   bool compressed = false;  ///< For .npz alone.
 };

@@ -23,12 +23,14 @@ TRINE_API Tensor vstack(std::vector<Tensor> tensors);
 /// Where to split: a number of pieces, or a list of the positions between them.
 class Sections {
  public:
+  /// From a number of pieces, or from positions.
   template <detail::Integer T>
   Sections(T count) : list_(count), is_count_(true) {}
   Sections(std::initializer_list<AnyInteger> positions) : list_(positions) {}
   template <detail::IntegerRange Range>
   Sections(const Range& positions) : list_(positions) {}
 
+  /// Whether it was made from a number.
   bool is_count() const { return is_count_; }
   /// The count alone, or the positions.
   const Shape& list() const { return list_; }

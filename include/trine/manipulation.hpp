@@ -28,10 +28,12 @@ TRINE_API Tensor roll(Tensor x, const Shape& shifts, const Axes& axes = all_axes
 /// How much to add around each axis: `2`, `{1, 2}`, or a pair for each axis, `{{0, 0}, {1, 2}}`.
 class PadWidths {
  public:
+  /// The widths at the two ends of one axis.
   struct Pair {
     AnyInteger before;
     AnyInteger after;
   };
+  /// From one width, one pair, or a pair for each axis.
   template <detail::Integer T>
   PadWidths(T width) : pairs_{{width, width}} {}
   PadWidths(AnyInteger before, AnyInteger after) : pairs_{{before, after}} {}

@@ -11,6 +11,7 @@
 
 namespace trine {
 
+/// The options of isclose and allclose. With `equal_nan`, NaN is close to NaN.
 struct Tolerance {
   double rtol = 1e-5;
   double atol = 1e-8;
@@ -28,6 +29,7 @@ TRINE_API bool array_equal(Tensor a, Tensor b, bool equal_nan = false);
 /// on. Halves go to the even one. As in NumPy it scales, rounds and scales back.
 TRINE_API Tensor round(Tensor x, AnyInteger decimals);
 
+/// What nan_to_num puts in.
 struct NanToNumOptions {
   double nan = 0;
   std::optional<double> posinf{};  ///< By default the dtype's largest number.
@@ -42,6 +44,7 @@ TRINE_API Tensor nanmean(Tensor x, const Axes& axes = all_axes, const SumOptions
 TRINE_API Tensor nanmax(Tensor x, const Axes& axes = all_axes, const ReduceOptions& options = {});
 TRINE_API Tensor nanmin(Tensor x, const Axes& axes = all_axes, const ReduceOptions& options = {});
 
+/// The options of diff.
 struct DiffOptions {
   // Joined to x along the axis first; a number or a 0-d tensor counts as one entry.
   std::optional<Operand> prepend{};
@@ -50,6 +53,7 @@ struct DiffOptions {
 /// The n-th differences along an axis, which gets n shorter. For bools, whether neighbours differ.
 TRINE_API Tensor diff(Tensor x, AnyInteger n = 1, Axis axis = -1, DiffOptions options = {});
 
+/// The options of interp.
 struct InterpOptions {
   std::optional<Scalar> left{};    ///< The value below xp's range; by default fp's first.
   std::optional<Scalar> right{};   ///< The value above it; by default fp's last.
@@ -59,6 +63,7 @@ struct InterpOptions {
 /// must not decrease. Throws ValueError unless xp and fp are vectors of one length, at least 1.
 TRINE_API Tensor interp(Tensor x, Tensor xp, Tensor fp, const InterpOptions& options = {});
 
+/// The options of gradient.
 struct GradientOptions {
   /// For each axis, or once for all: the distance between samples, or a vector of their positions.
   std::vector<Operand> spacing{};
@@ -68,6 +73,7 @@ struct GradientOptions {
 TRINE_API std::vector<Tensor> gradient(Tensor f, const Axes& axes = all_axes,
                                        const GradientOptions& options = {});
 
+/// The options of trapezoid.
 struct TrapezoidOptions {
   std::optional<Tensor> x{};  ///< The samples' positions: a vector, or a tensor that broadcasts.
   double dx = 1;              ///< Their distance, if x is not set.

@@ -12,11 +12,13 @@
 
 namespace trine {
 
+// positive, negative, bitwise_invert and logical_not.
 TRINE_API Tensor operator+(Tensor x);
 TRINE_API Tensor operator-(Tensor x);
 TRINE_API Tensor operator~(Tensor x);
 TRINE_API Tensor operator!(Tensor x);
 
+// The functions of two operands in elementwise.hpp, with their dtypes and errors.
 TRINE_API Tensor operator+(Operand a, Operand b);
 TRINE_API Tensor operator-(Operand a, Operand b);
 TRINE_API Tensor operator*(Operand a, Operand b);
@@ -42,11 +44,13 @@ concept LogicalOperands = std::convertible_to<A, Operand> && std::convertible_to
                           OneOf<Tensor, std::remove_cvref_t<A>, std::remove_cvref_t<B>>;
 }  // namespace detail
 
+/// logical_and.
 template <class A, class B>
   requires detail::LogicalOperands<A, B>
 Tensor operator&&(A&& a, B&& b) {
   return logical_and(std::forward<A>(a), std::forward<B>(b));
 }
+/// logical_or.
 template <class A, class B>
   requires detail::LogicalOperands<A, B>
 Tensor operator||(A&& a, B&& b) {

@@ -42,6 +42,7 @@ class TRINE_API QMCEngine {
   QMCEngine(const QMCEngine&) = default;
   QMCEngine& operator=(const QMCEngine&) = default;
 
+  /// The draw that scrambles it, if it was given a generator.
   const std::optional<std::uint64_t>& key() const { return key_; }
 
  private:
@@ -88,6 +89,7 @@ class TRINE_API Halton final : public QMCEngine {
   Tensor points(std::int64_t n, DType dtype, Device device) const override;
 };
 
+/// The options of LatinHypercube.
 struct LatinHypercubeOptions {
   bool scramble = true;  ///< Whether a point lies anywhere in its cell, or else at the centre.
 };
@@ -96,6 +98,7 @@ struct LatinHypercubeOptions {
 /// throws ValueError for more cells than the dtype can tell apart.
 class TRINE_API LatinHypercube final : public QMCEngine {
  public:
+  /// The generator decides the order of the cells, and the places within them.
   LatinHypercube(AnyInteger d, Generator& rng, const LatinHypercubeOptions& options = {});
 
  private:

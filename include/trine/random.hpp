@@ -27,12 +27,14 @@ enum class Engine : std::uint8_t {
   xoshiro256,  ///< xoshiro256++, seeded by SplitMix64.
 };
 
+/// The options of Generator::integers.
 struct IntegerOptions {
   std::optional<DType> dtype{};
   std::optional<Device> device{};
   bool endpoint = false;  ///< Whether `high` itself may be drawn.
 };
 
+/// The options of Generator::choice.
 struct ChoiceOptions {
   bool replace = true;
   std::optional<Tensor> p{};  ///< A probability for each entry. They add up to 1.
@@ -46,6 +48,7 @@ enum class CovarianceMethod : std::uint8_t {
   cholesky,  ///< Faster. Throws LinAlgError unless it is positive definite.
 };
 
+/// The options of Generator::multivariate_normal.
 struct MultivariateNormalOptions {
   bool check_valid = true;  ///< Whether to refuse one that is not symmetric and semidefinite.
   double tol = 1e-8;        ///< How far from that it may be, absolutely and relatively.
@@ -64,11 +67,15 @@ struct MultivariateNormalOptions {
 /// read. Floating results have derivatives for all of their parameters, and are NaN where one is.
 class TRINE_API Generator {
  public:
+  /// At the start of the stream for that seed.
   explicit Generator(std::uint64_t seed, Engine engine = Engine::philox);
+  /// A copy has a state of its own, at the same position.
   Generator(const Generator& other);
+  /// Likewise.
   Generator& operator=(const Generator& other);
   ~Generator() = default;
 
+  /// The engine that it was made with.
   Engine engine() const;
   /// Moves on by so many draws of Philox or Threefry, or 64-bit outputs of the other engines.
   void advance(std::uint64_t distance);
@@ -85,6 +92,8 @@ class TRINE_API Generator {
   /// other calls. This one's draws do not change. Throws ValueError for a negative count.
   std::vector<Generator> spawn(AnyInteger count);
 
+  // Uniform bits and numbers.
+
   /// The engine's own output, as uint64 (the default) or as uint32 with the low halves first.
   Tensor random_raw(const Shape& size = {}, const TensorOptions& options = {});
 
@@ -96,6 +105,7 @@ class TRINE_API Generator {
 
   // No scale, sigma or shape may be negative.
 
+  /// With mean 0 and variance 1.
   Tensor standard_normal(const Shape& size = {}, const TensorOptions& options = {});
   /// loc + scale * standard_normal().
   Tensor normal(Operand loc = 0, Operand scale = 1, const Shape& size = {},
@@ -103,6 +113,7 @@ class TRINE_API Generator {
   /// exp(normal(mean, sigma)).
   Tensor lognormal(Operand mean = 0, Operand sigma = 1, const Shape& size = {},
                    const TensorOptions& options = {});
+  /// With mean 1.
   Tensor standard_exponential(const Shape& size = {}, const TensorOptions& options = {});
   /// With mean `scale`.
   Tensor exponential(Operand scale = 1, const Shape& size = {}, const TensorOptions& options = {});
@@ -122,6 +133,8 @@ class TRINE_API Generator {
   Tensor standard_t(Operand df, const Shape& size = {}, const TensorOptions& options = {});
   Tensor f(Operand dfnum, Operand dfden, const Shape& size = {}, const TensorOptions& options = {});
 
+  // A trial with two outcomes.
+
   /// True with probability p. Another dtype gives ones and zeros.
   Tensor bernoulli(Operand p = 0.5, const Shape& size = {}, const TensorOptions& options = {});
 
@@ -139,6 +152,8 @@ class TRINE_API Generator {
   Tensor multinomial(Operand n, Tensor pvals, const Shape& size = {},
                      const TensorOptions& options = {});
 
+  // Vectors and matrices.
+
   /// (size..., k): fractions that add up to 1, for concentrations alpha (..., k).
   Tensor dirichlet(Tensor alpha, const Shape& size = {}, const TensorOptions& options = {});
   /// (size..., k), for mean (..., k) and cov (..., k, k).
@@ -148,6 +163,8 @@ class TRINE_API Generator {
   /// unless scale (..., k, k), of which it reads the lower triangle, is positive definite.
   Tensor wishart(Operand df, Tensor scale, const Shape& size = {},
                  const TensorOptions& options = {});
+
+  // Orders and picks.
 
   /// The integers from 0 to n - 1 in a random order.
   Tensor permutation(AnyInteger n, const TensorOptions& options = {});

@@ -45,15 +45,19 @@ struct Stats {
   std::int64_t transfers_to_host = 0;
   std::int64_t transfers_from_host = 0;
 };
+/// The totals so far.
 TRINE_API Stats stats();
+/// What happened in between.
 TRINE_API Stats operator-(const Stats& later, const Stats& earlier);
 
+/// What memory_stats gives. The limit is that of set_memory_limit.
 struct MemoryStats {
   std::size_t bytes_in_use = 0;
   std::size_t bytes_cached = 0;  ///< Freed, and kept for reuse.
   std::size_t peak_bytes_in_use = 0;
   std::optional<std::size_t> limit{};
 };
+/// The memory that trine's allocator holds on a device.
 TRINE_API MemoryStats memory_stats(Device device);
 /// Makes the peak equal to what is in use now.
 TRINE_API void reset_peak_memory(Device device);
@@ -72,15 +76,18 @@ TRINE_API void set_thread_count(int count);
 
 /// On unless TRINE_FUSION=off. When off, each op runs by itself as it is called.
 TRINE_API bool fusion_enabled();
+/// Changes that for all threads.
 TRINE_API void set_fusion_enabled(bool enabled);
 
 /// On unless TRINE_VENDOR=off. When off, CUDA runs trine's portable kernels in place of cuBLAS,
 /// cuBLASLt, cuDNN, cuFFT, cuSOLVER and cuSPARSE.
 TRINE_API bool vendor_routines_enabled();
+/// Changes that for all threads.
 TRINE_API void set_vendor_routines_enabled(bool enabled);
 
 /// Off by default. When on, a vendor's float32 matmul may round its inputs to 10 fraction bits.
 TRINE_API bool tf32_enabled();
+/// Changes that for all threads.
 TRINE_API void set_tf32_enabled(bool enabled);
 
 /// Such as "0.1.0".

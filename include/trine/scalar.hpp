@@ -18,6 +18,7 @@ concept Number = detail::Integer<T> || std::floating_point<T> ||
 /// kind counts, so `x * 0.5` keeps a float32 `x` in float32.
 class Scalar {
  public:
+  /// Keeps the value and its kind.
   template <Number T>
   constexpr Scalar(T value) {
     if constexpr (std::integral<T>) {
@@ -37,7 +38,9 @@ class Scalar {
   /// The dtype of a tensor made from this number alone: bool; int64 for integers (uint64 for one
   /// past its range); otherwise the C++ type's own.
   constexpr DType dtype() const { return dtype_; }
+  /// The real part, to which a large integer is rounded.
   constexpr double real() const { return real_; }
+  /// The imaginary part, which is 0 unless it is complex.
   constexpr double imag() const { return imag_; }
   /// The exact value of a bool or an integer; a uint64 wraps.
   constexpr std::int64_t integer() const { return integer_; }

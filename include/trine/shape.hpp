@@ -21,6 +21,7 @@ inline constexpr int max_ndim = 64;
 /// the range of int64 saturates, so it is refused later and never read as a negative one.
 struct AnyInteger {
   std::int64_t value;
+  /// From any integer type but bool.
   template <detail::Integer T>
   constexpr AnyInteger(T from)
       : value(from > 0 && static_cast<std::int64_t>(from) < 0 ? INT64_MAX
@@ -39,10 +40,12 @@ concept IntegerRange = requires(const Range& range) {
 /// A list of int64 that needs no allocation for up to six entries.
 class TRINE_API Shape {
  public:
+  // The member types of a std::vector.
   using value_type = std::int64_t;
   using iterator = std::int64_t*;
   using const_iterator = const std::int64_t*;
 
+  // It is made from a braced list, one integer or any range of them, and copies as a value does.
   Shape() = default;
   Shape(std::initializer_list<AnyInteger> values) {
     for (const AnyInteger entry : values) push_back(entry.value);
@@ -72,6 +75,7 @@ class TRINE_API Shape {
   }
   ~Shape() { delete[] heap_; }
 
+  // These read as a std::vector's do.
   std::size_t size() const { return size_; }
   bool empty() const { return size_ == 0; }
   std::int64_t* data() { return heap_ != nullptr ? heap_ : local_.data(); }
@@ -86,6 +90,7 @@ class TRINE_API Shape {
   std::int64_t& back() { return data()[size_ - 1]; }
   std::int64_t back() const { return data()[size_ - 1]; }
 
+  // These change it as a std::vector's do.
   void push_back(std::int64_t value) {
     if (size_ == capacity_) grow();
     data()[size_++] = value;
@@ -132,11 +137,13 @@ using Strides = Shape;
 
 /// NumPy's spelling: "(3, 4)", "(3,)" or "()".
 TRINE_API std::string to_string(const Shape& shape);
+/// Writes what to_string gives.
 TRINE_API std::ostream& operator<<(std::ostream& stream, const Shape& shape);
 
 /// The shape that both broadcast to. Throws ValueError if there is none.
 TRINE_API Shape broadcast_shapes(const Shape& a, const Shape& b);
 
+/// The type of `all_axes`.
 struct AllAxes {
   explicit AllAxes() = default;
 };
@@ -148,6 +155,7 @@ class Axes {
  public:
   /// `{}` could mean no axes or all of them. Pass `all_axes`, or an empty Shape for none.
   Axes() = delete;
+  /// From `all_axes`, one axis, a braced list or any range of integers.
   Axes(AllAxes /*tag*/) : all_(true) {}
   template <detail::Integer T>
   Axes(T axis) : list_(axis) {}
@@ -155,6 +163,7 @@ class Axes {
   template <detail::IntegerRange Range>
   Axes(const Range& axes) : list_(axes) {}
 
+  /// Whether it was made from `all_axes`.
   bool is_all() const { return all_; }
   /// The axes as given; empty for `all_axes`.
   const Shape& list() const { return list_; }

@@ -11,6 +11,7 @@
 
 namespace trine {
 
+/// The options of sort and argsort.
 struct SortOptions {
   bool descending = false;
   bool stable = false;  ///< Whether equal elements must keep their order, in either direction.
@@ -21,9 +22,11 @@ TRINE_API Tensor sort(Tensor x, std::optional<Axis> axis = -1, const SortOptions
 /// The positions along the axis that sort x. A 0-d tensor counts as a vector of one.
 TRINE_API Tensor argsort(Tensor x, std::optional<Axis> axis = -1, const SortOptions& options = {});
 
+/// The options of topk.
 struct TopKOptions {
   bool largest = true;
 };
+/// What topk gives.
 struct TopK {
   Tensor values;
   Tensor indices;
@@ -33,7 +36,9 @@ struct TopK {
 /// the length of the axis.
 TRINE_API TopK topk(Tensor x, AnyInteger k, Axis axis = -1, const TopKOptions& options = {});
 
+/// Which end of a run of equal entries.
 enum class Side : std::uint8_t { left, right };
+/// The options of searchsorted.
 struct SearchOptions {
   Side side = Side::left;          ///< Before or after equal entries.
   std::optional<Tensor> sorter{};  ///< The positions that sort `sorted`, if it is not in order.
@@ -45,14 +50,17 @@ TRINE_API Tensor searchsorted(Tensor sorted, Operand values, const SearchOptions
 // The unique functions look at the flattened tensor and give its distinct values in rising order.
 // Each NaN is distinct. They wait for the device, to learn the length.
 
+/// What unique_counts gives.
 struct UniqueCounts {
   Tensor values;
   Tensor counts;
 };
+/// What unique_inverse gives.
 struct UniqueInverse {
   Tensor values;
   Tensor inverse_indices;  ///< Of x's shape: where each element is among the values.
 };
+/// What unique_all gives.
 struct UniqueAll {
   Tensor values;
   Tensor indices;  ///< The first position of each value.
@@ -65,6 +73,8 @@ TRINE_API UniqueInverse unique_inverse(Tensor x);
 TRINE_API UniqueAll unique_all(Tensor x);
 /// As unique_values, but with at most one NaN, as NumPy's `unique` gives.
 TRINE_API Tensor unique(Tensor x);
+
+// Membership.
 
 /// Whether each element equals one of the candidates, or with `invert` none of them.
 TRINE_API Tensor isin(Operand elements, Operand candidates, bool invert = false);

@@ -42,30 +42,36 @@ TRINE_API Tensor digamma(Operand x);
 /// to 170, or to 34 in float32. It has no derivative for n.
 TRINE_API Tensor polygamma(Operand n, Operand x);
 
-/// The Bessel functions of the first kind, of orders 0 and 1.
+// The Bessel functions of the first kind, of orders 0 and 1.
 TRINE_API Tensor j0(Operand x);
 TRINE_API Tensor j1(Operand x);
-/// Those of the second kind, for x >= 0.
+
+// The Bessel functions of the second kind, for x >= 0.
 TRINE_API Tensor y0(Operand x);
 TRINE_API Tensor y1(Operand x);
-/// The modified Bessel functions of the first kind.
+
+// The modified Bessel functions of the first kind.
 TRINE_API Tensor i0(Operand x);
 TRINE_API Tensor i1(Operand x);
-/// Those of the second kind, for x >= 0.
+
+// The modified Bessel functions of the second kind, for x >= 0.
 TRINE_API Tensor k0(Operand x);
 TRINE_API Tensor k1(Operand x);
-/// i0 and i1 times exp(-abs(x)), which do not overflow.
+
+// i0 and i1 times exp(-abs(x)), which do not overflow.
 TRINE_API Tensor i0e(Operand x);
 TRINE_API Tensor i1e(Operand x);
-/// k0 and k1 times exp(x), which do not underflow.
+
+// k0 and k1 times exp(x), which do not underflow.
 TRINE_API Tensor k0e(Operand x);
 TRINE_API Tensor k1e(Operand x);
 
-/// The complete elliptic integrals of the first and second kind, for a parameter m = k^2 of up
-/// to 1.
+/// The complete elliptic integral of the first kind, for a parameter m = k^2 of up to 1.
 TRINE_API Tensor ellipk(Operand m);
+/// That of the second kind.
 TRINE_API Tensor ellipe(Operand m);
 
+/// What airy gives.
 struct AiryResult {
   Tensor ai;
   Tensor aip;  ///< The derivative of ai.
@@ -76,6 +82,7 @@ struct AiryResult {
 /// The Airy functions. NaN below -2^35, or -2^15 in float32.
 TRINE_API AiryResult airy(Operand x);
 
+/// What fresnel gives.
 struct FresnelResult {
   Tensor s;
   Tensor c;

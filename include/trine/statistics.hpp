@@ -19,6 +19,7 @@ namespace trine {
 /// tensor is read, so inside a captured function it must not vary.
 class Quantiles {
  public:
+  /// From a number, a list or a tensor.
   template <Number T>
   Quantiles(T q) : values_(q) {}
   Quantiles(std::initializer_list<double> q) : Quantiles(std::vector<double>(q)) {}
@@ -26,6 +27,7 @@ class Quantiles {
   Quantiles(Tensor q) : values_(std::move(q)) {}
   explicit Quantiles(Operand q) : values_(std::move(q)) {}
 
+  /// The number, or a tensor of them.
   const Operand& values() const { return values_; }
 
  private:
@@ -35,6 +37,7 @@ class Quantiles {
 /// What to take when q * (n - 1) falls between two ranks. `nearest` takes the even one in a tie.
 enum class QuantileMethod : std::uint8_t { linear, lower, higher, nearest, midpoint };
 
+/// The options of quantile, percentile and their forms without NaN.
 struct QuantileOptions {
   QuantileMethod method = QuantileMethod::linear;
   bool keepdims = false;
@@ -62,12 +65,14 @@ TRINE_API Tensor nanpercentile(Tensor x, const Quantiles& q, const Axes& axes = 
 TRINE_API Tensor nanmedian(Tensor x, const Axes& axes = all_axes,
                            const ReduceOptions& options = {});
 
+/// The options of histogram.
 struct HistogramOptions {
   /// The first and last edges for a count of bins; by default the least and greatest elements.
   std::optional<std::pair<double, double>> range{};
   bool density = false;             ///< Scale the result, in float64, so that its integral is 1.
   std::optional<Tensor> weights{};  ///< Of x's shape. Summed in place of ones, in their own dtype.
 };
+/// What histogram gives.
 struct HistogramResult {
   Tensor hist;       ///< int64, unless there are weights or it is a density.
   Tensor bin_edges;  ///< One more than the bins.
@@ -83,6 +88,7 @@ TRINE_API HistogramResult histogram(Tensor x, AnyInteger bins = 10,
 /// CPU. Throws ValueError if they fall anywhere, or one is NaN.
 TRINE_API HistogramResult histogram(Tensor x, Tensor edges, const HistogramOptions& options = {});
 
+/// The options of cov.
 struct CovarianceOptions {
   std::optional<Tensor> y{};  ///< More variables, laid out as the others are.
   bool rowvar = true;         ///< Whether each row is a variable, or else each column.
@@ -97,6 +103,7 @@ struct CovarianceOptions {
 /// weight, and TypeError for fweights that are not whole; a GPU is waited for to check those.
 TRINE_API Tensor cov(Tensor m, const CovarianceOptions& options = {});
 
+/// The options of corrcoef, which mean what cov's do.
 struct CorrelationOptions {
   std::optional<Tensor> y{};
   bool rowvar = true;
@@ -111,6 +118,7 @@ enum class NanPolicy : std::uint8_t { propagate, omit, raise };
 
 // As in SciPy, the rest work along axis 0 by default, and throw TypeError for complex numbers.
 
+/// The options of skew.
 struct SkewOptions {
   bool bias = true;  ///< If false, correct for the size of the sample, where that is over 2.
   NanPolicy nan_policy = NanPolicy::propagate;
@@ -120,6 +128,7 @@ struct SkewOptions {
 /// if the elements are all equal, or there are none.
 TRINE_API Tensor skew(Tensor x, const Axes& axes = 0, const SkewOptions& options = {});
 
+/// The options of kurtosis.
 struct KurtosisOptions {
   bool fisher = true;  ///< Subtract 3, so that a normal distribution has 0.
   bool bias = true;    ///< If false, correct for the size of the sample, where that is over 3.
@@ -129,10 +138,12 @@ struct KurtosisOptions {
 /// The fourth central moment over the square of the second, and otherwise as skew.
 TRINE_API Tensor kurtosis(Tensor x, const Axes& axes = 0, const KurtosisOptions& options = {});
 
+/// The options of mode.
 struct ModeOptions {
   NanPolicy nan_policy = NanPolicy::propagate;  ///< With `propagate`, NaN counts as one value.
   bool keepdims = false;
 };
+/// What mode gives.
 struct ModeResult {
   Tensor mode;
   Tensor count;

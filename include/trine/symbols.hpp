@@ -33,6 +33,7 @@ class TRINE_API Symbol {
  public:
   /// The number 0.
   Symbol() = default;
+  /// A number that is known, and weak.
   Symbol(Scalar number) : number_(number), dtype_(number.dtype()) {}
   template <Number T>
   Symbol(T number) : Symbol(Scalar(number)) {}
@@ -41,6 +42,7 @@ class TRINE_API Symbol {
   Symbol& operator=(const Symbol&) & = default;
   ~Symbol() = default;
 
+  /// The type of the element.
   DType dtype() const { return dtype_; }
   /// The same as the free function.
   Symbol astype(DType dtype) const;
@@ -64,6 +66,7 @@ class TRINE_API Symbol {
 /// What a loop or a branch may change. It reads as the Symbol that it holds at that point.
 class TRINE_API Variable {
  public:
+  /// It has the initial value's dtype, unless one is given.
   explicit Variable(const Symbol& initial);
   Variable(const Symbol& initial, DType dtype) : Variable(initial.astype(dtype)) {}
   /// A new variable.
@@ -75,8 +78,11 @@ class TRINE_API Variable {
   // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it then writes the value that it read.
   Variable& operator=(const Variable& other) & { return *this = other.value(); }
 
+  /// The type of its values.
   DType dtype() const { return place_.dtype(); }
+  /// What it holds now.
   Symbol value() const;
+  /// The same as value().
   operator Symbol() const { return value(); }
 
  private:
@@ -103,6 +109,8 @@ inline void for_loop(const Symbol& begin, const Symbol& end,
                      const std::function<void(Symbol)>& body) {
   for_loop(begin, end, 1, body);
 }
+
+// Reinterpreting.
 
 /// The same bits as another dtype. Throws TypeError unless both are integers or real floats of one
 /// size.
@@ -197,6 +205,7 @@ TRINE_SYMBOL_WITH_PARAMETER(softplus, 1.0)
 #undef TRINE_INFIX
 #undef TRINE_UPDATE
 
+/// As trine::gelu.
 template <detail::SymbolOperands X>
 Symbol gelu(const X& x, GeluForm form = GeluForm::erf) {
   return detail::apply_to_symbols(form == GeluForm::tanh ? "gelu_tanh" : "gelu", x);

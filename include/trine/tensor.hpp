@@ -43,6 +43,7 @@ class TRINE_API Tensor {
  public:
   /// A float64 tensor of shape (0,) on the CPU. A tensor that was moved from has that shape too.
   Tensor() = default;
+  /// These take constant time.
   Tensor(const Tensor& other);
   Tensor(Tensor&& other) noexcept;
   // Assigning to a temporary, as in `u(0) = a`, would be lost, so it does not compile.
@@ -52,12 +53,16 @@ class TRINE_API Tensor {
     if (node_ != nullptr || tracer_ != nullptr) release();
   }
 
+  /// The type of the elements.
   DType dtype() const { return dtype_; }
+  /// Where they live.
   Device device() const { return device_; }
+  /// The extent of each axis.
   const Shape& shape() const& { return shape_; }
   Shape shape() const&& { return shape_; }
   /// One extent; a negative axis counts from the last. Throws ValueError for a bad axis.
   std::int64_t shape(Axis axis) const;
+  /// The number of axes.
   int ndim() const { return static_cast<int>(shape_.size()); }
   /// The number of elements.
   std::int64_t size() const {
@@ -96,6 +101,8 @@ class TRINE_API Tensor {
   /// Forgets what grad has added up. Throws as grad does.
   void zero_grad() const;
 
+  // Indexing.
+
   /// Reads by index, as `u[...]` does in NumPy: `u(0, slice(1, -1))`. See indexing.hpp.
   template <class... Indices>
   Tensor operator()(Indices&&... indices) const&;
@@ -104,6 +111,8 @@ class TRINE_API Tensor {
   /// Writes by index: `u.at(0, _) = 1` or `u.at(u < 0) *= 2`.
   template <class... Indices>
   [[nodiscard]] Selection at(Indices&&... indices) &;
+
+  // Giving elements to the host. On a GPU these wait for the device.
 
   /// The only element, converted as by astype. Throws ValueError unless there is exactly one.
   template <ElementType T = double>
@@ -203,6 +212,7 @@ class TRINE_API Tensor {
 /// Ops take tensors by value and let go of them at once, so a temporary does not outlive its use.
 class Operand {
  public:
+  /// From a tensor, or from a number.
   Operand(const Tensor& tensor) : tensor_(tensor), is_tensor_(true) {}
   Operand(Tensor&& tensor) : tensor_(std::move(tensor)), is_tensor_(true) {}
   Operand(Scalar scalar) : scalar_(scalar) {}
@@ -216,6 +226,7 @@ class Operand {
   bool is_tensor_ = false;
 };
 
+/// The options of to_string, as in NumPy's set_printoptions.
 struct PrintOptions {
   int precision = 8;              ///< The most digits after the point.
   std::int64_t threshold = 1000;  ///< Larger tensors are summarised.
@@ -225,6 +236,7 @@ struct PrintOptions {
 
 /// The text that NumPy's `print` gives.
 TRINE_API std::string to_string(const Tensor& x, const PrintOptions& options = {});
+/// Writes what to_string gives.
 TRINE_API std::ostream& operator<<(std::ostream& stream, const Tensor& x);
 
 }  // namespace trine

@@ -17,6 +17,7 @@ TRINE_API Tensor squeeze(Tensor x, const Axes& axes = all_axes);
 TRINE_API Tensor expand_dims(Tensor x, const Axes& axes);
 /// Axis i of the result is axis axes[i] of x. By default the axes are reversed.
 TRINE_API Tensor permute_dims(Tensor x, const Axes& axes = all_axes);
+/// Exchanges two axes.
 TRINE_API Tensor swapaxes(Tensor x, Axis first, Axis second);
 /// Moves each source axis to its destination; the others keep their order.
 TRINE_API Tensor moveaxis(Tensor x, const Axes& source, const Axes& destination);
@@ -24,6 +25,7 @@ TRINE_API Tensor moveaxis(Tensor x, const Axes& source, const Axes& destination)
 TRINE_API Tensor matrix_transpose(Tensor x);
 /// Reverses the order along the given axes.
 TRINE_API Tensor flip(Tensor x, const Axes& axes = all_axes);
+/// Repeats x along new leading axes, and along those of length 1.
 TRINE_API Tensor broadcast_to(Tensor x, const Shape& shape);
 /// A view with any strides over the elements of x in row-major order. Strides and offset count
 /// elements. Throws ValueError if the view would reach outside x.

@@ -41,8 +41,10 @@ struct Buffer {
   std::size_t bytes = 0;
 };
 
+/// What a kernel may do to a buffer.
 enum class Access : std::uint8_t { read, read_write };
 
+/// A kernel, as a driver is given it to compile.
 struct KernelSource {
   std::string name;              ///< For messages. It may repeat, and change between versions.
   std::string text;              ///< Its entry point is `trine_kernel`.
@@ -78,7 +80,7 @@ class TRINE_API Driver {
  public:
   virtual ~Driver() = default;
 
-  /// Each of these two is called once.
+  // Each of these two is called once.
   virtual DeviceProperties properties() const = 0;
   virtual Capabilities capabilities() const = 0;
 

@@ -38,6 +38,7 @@ struct TRINE_API Scan {
 
 /// Sorts each row, in the order that trine/sorting.hpp describes.
 struct TRINE_API Sort {
+  /// What the routine gives.
   struct Result {
     Tensor values{};
     Tensor indices{};  ///< Where in its row each value was.
@@ -52,6 +53,7 @@ struct TRINE_API Sort {
 
 /// The k most extreme entries of each row, as topk describes them.
 struct TRINE_API TopK {
+  /// What the routine gives.
   struct Result {
     Tensor values{};  ///< (rows, k)
     Tensor indices{};
@@ -94,6 +96,7 @@ struct TRINE_API Convolution {
 
 /// LU with partial pivoting, as linalg::lu_factor. A zero on U's diagonal means singular.
 struct TRINE_API LuFactor {
+  /// What the routine gives.
   struct Result {
     Tensor lu{};      ///< (batch, m, n)
     Tensor pivots{};  ///< (batch, k): step i swapped row i with row pivots[i], counted from 0.
@@ -122,6 +125,7 @@ struct TRINE_API SolveTriangular {
 
 /// a = q r.
 struct TRINE_API Qr {
+  /// What the routine gives.
   struct Result {
     Tensor q{};  ///< (batch, m, q_columns)
     Tensor r{};  ///< (batch, k, n), with a real diagonal. What lies below that is ignored.
@@ -133,6 +137,7 @@ struct TRINE_API Qr {
 
 /// a = u diag(s) vh. NaN in s means failure.
 struct TRINE_API Svd {
+  /// What the routine gives.
   struct Result {
     Tensor u{};   ///< (batch, m, n)
     Tensor s{};   ///< (batch, n), real and falling.
@@ -146,6 +151,7 @@ struct TRINE_API Svd {
 /// The eigendecomposition of a Hermitian matrix, from its lower triangle alone. NaN among the
 /// eigenvalues means failure.
 struct TRINE_API Eigh {
+  /// What the routine gives.
   struct Result {
     Tensor eigenvalues{};   ///< (batch, n), real and rising.
     Tensor eigenvectors{};  ///< (batch, n, n), one in each column.
@@ -170,6 +176,7 @@ struct TRINE_API SparseMatmul {
 template <class Routine>
 using RoutineFunction = std::function<std::optional<typename Routine::Result>(const Routine&)>;
 
+/// The options of replace_routine.
 struct ReplacementOptions {
   /// Promises that the function only does what a captured function may, chooses by shapes, dtypes
   /// and the call's other members alone, and keeps no tensor of the call. A recording then replays

@@ -30,6 +30,7 @@ struct SweepOptions {
   double tolerance = 1e-8;
 };
 
+/// What hosvd and tucker give.
 struct TuckerTensor {
   Tensor core;                  ///< Its shape is the ranks.
   std::vector<Tensor> factors;  ///< (extent, rank) for each mode, with orthonormal columns.
@@ -43,6 +44,7 @@ TRINE_API TuckerTensor tucker(Tensor x, const Shape& ranks, const SweepOptions& 
 /// The core multiplied along each mode by its factor.
 TRINE_API Tensor tucker_to_tensor(const TuckerTensor& parts);
 
+/// What cp gives.
 struct CpTensor {
   Tensor weights;               ///< (rank), real.
   std::vector<Tensor> factors;  ///< (extent, rank) for each mode, with columns of length 1 or 0.
@@ -54,6 +56,7 @@ TRINE_API CpTensor cp(Tensor x, AnyInteger rank, const SweepOptions& options = {
 /// The weighted sum of the outer products of the factors' columns.
 TRINE_API Tensor cp_to_tensor(const CpTensor& parts);
 
+/// The options of tensor_train.
 struct TensorTrainOptions {
   std::optional<std::int64_t> max_rank{};
   /// The ranks are cut as far as keeps the relative error within this. With 0 no value is read.

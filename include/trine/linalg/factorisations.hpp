@@ -22,8 +22,10 @@ struct Attempt {
   auto tie() { return std::tie(result, status); }
 };
 
+/// One half of a matrix, with the diagonal.
 enum class Triangle : std::uint8_t { lower, upper };
 
+/// What lu_factor gives.
 struct LuFactors {
   Tensor lu;      ///< (m, n): U, and below its diagonal L, whose own diagonal is ones.
   Tensor pivots;  ///< (k), int32: step i swapped row i with row pivots[i].
@@ -32,6 +34,7 @@ struct LuFactors {
 /// LU with partial pivoting, packed for lu_solve. A singular matrix has a zero on U's diagonal.
 TRINE_API LuFactors lu_factor(Tensor a);
 
+/// What lu gives.
 struct LuResult {
   Tensor p;  ///< (m, m), a real permutation matrix.
   Tensor l;  ///< (m, k)
@@ -50,6 +53,7 @@ TRINE_API Attempt<Tensor> try_cholesky(Tensor a, Triangle triangle = Triangle::l
 /// Whether an orthonormal factor has k columns (or rows), or is square.
 enum class Basis : std::uint8_t { reduced, complete };
 
+/// What qr gives.
 struct QrResult {
   Tensor q;  ///< (m, k), or (m, m) if complete.
   Tensor r;  ///< (k, n), or (m, n) if complete. Upper triangular, with a real diagonal.
@@ -60,6 +64,7 @@ TRINE_API QrResult qr(Tensor a, Basis basis = Basis::reduced);
 /// The reduced r alone, which costs about half.
 TRINE_API Tensor qr_r(Tensor a);
 
+/// What svd gives.
 struct SvdResult {
   Tensor u;   ///< (m, k), or (m, m) if complete.
   Tensor s;   ///< (k), real and falling.
@@ -68,11 +73,14 @@ struct SvdResult {
 };
 /// a = u diag(s) vh. Throws LinAlgError for an element that is not finite.
 TRINE_API SvdResult svd(Tensor a, Basis basis = Basis::complete);
+/// svd, with a status in place of LinAlgError.
 TRINE_API Attempt<SvdResult> try_svd(Tensor a, Basis basis = Basis::complete);
 /// s alone.
 TRINE_API Tensor svdvals(Tensor a);
+/// svdvals, with a status in place of LinAlgError.
 TRINE_API Attempt<Tensor> try_svdvals(Tensor a);
 
+/// What eigh gives.
 struct EighResult {
   Tensor eigenvalues;   ///< (n), real and rising.
   Tensor eigenvectors;  ///< (n, n), one in each column.
@@ -80,9 +88,11 @@ struct EighResult {
 };
 /// The eigendecomposition of a Hermitian matrix, from one triangle. Throws as svd does.
 TRINE_API EighResult eigh(Tensor a, Triangle triangle = Triangle::lower);
+/// eigh, with a status in place of LinAlgError.
 TRINE_API Attempt<EighResult> try_eigh(Tensor a, Triangle triangle = Triangle::lower);
 /// The eigenvalues alone.
 TRINE_API Tensor eigvalsh(Tensor a, Triangle triangle = Triangle::lower);
+/// eigvalsh, with a status in place of LinAlgError.
 TRINE_API Attempt<Tensor> try_eigvalsh(Tensor a, Triangle triangle = Triangle::lower);
 
 }  // namespace trine::linalg

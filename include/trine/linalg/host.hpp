@@ -15,6 +15,7 @@
 
 namespace trine::linalg {
 
+/// What eig gives.
 struct EigResult {
   Tensor eigenvalues;   ///< (n), complex, in no order.
   Tensor eigenvectors;  ///< (n, n), complex, with one of length 1 in each column.
@@ -33,6 +34,7 @@ TRINE_API Tensor eigvals(Tensor a, Tensor b);
 /// operand always gives the complex form, which is triangular.
 enum class SchurForm : std::uint8_t { real, complex };
 
+/// What schur gives.
 struct SchurResult {
   Tensor t;  ///< Upper triangular, but for the blocks.
   Tensor z;  ///< Unitary.
@@ -48,6 +50,7 @@ enum class Region : std::uint8_t {
   inside_unit_circle,
   outside_unit_circle
 };
+/// What schur gives with a region.
 struct OrderedSchurResult {
   Tensor t;
   Tensor z;
@@ -60,6 +63,7 @@ TRINE_API OrderedSchurResult schur(Tensor a, SchurForm form, Region first);
 /// The complex Schur form that a real one stands for.
 TRINE_API SchurResult rsf2csf(Tensor t, Tensor z);
 
+/// What qz gives.
 struct QzResult {
   Tensor aa;  ///< Upper triangular, but for the blocks.
   Tensor bb;  ///< Upper triangular.
@@ -89,6 +93,8 @@ TRINE_API Tensor logm(Tensor a);
 /// a to a real power. Throws ValueError unless that is finite, and LinAlgError for a singular a if
 /// it is negative, or if funm would.
 TRINE_API Tensor fractional_matrix_power(Tensor a, double power);
+
+// Other functions of a matrix.
 
 /// The matrix with a's eigenvectors and the signs of its eigenvalues' real parts. Throws
 /// LinAlgError if one of those is zero.

@@ -15,6 +15,7 @@ namespace trine::linalg {
 /// The Moore-Penrose inverse, (n, m), of each (m, n) matrix.
 TRINE_API Tensor pinv(Tensor a, const RankOptions& options = {});
 
+/// What lstsq gives.
 struct LstsqResult {
   Tensor solution;   ///< (n, r), or (n) for a vector b.
   Tensor residuals;  ///< (r), or (): the sum of squares of each column of a x - b, at any rank.

@@ -11,6 +11,7 @@
 
 namespace trine::linalg {
 
+/// The options of expm.
 struct ExpmOptions {
   /// Runs exactly so many squarings, of which each matrix keeps those that it needs, and so reads
   /// no value. A matrix that needs more gives NaN; that takes a norm over 2^max_squarings. Unset,
@@ -23,6 +24,7 @@ TRINE_API Tensor expm(Tensor a, const ExpmOptions& options = {});
 /// Where the Hermitian factor stands.
 enum class Side : std::uint8_t { right, left };
 
+/// What polar gives.
 struct PolarResult {
   Tensor u;  ///< (m, n), with orthonormal columns or rows: the nearest such matrix to a.
   Tensor p;  ///< Hermitian and positive semidefinite: (n, n) on the right, (m, m) on the left.

@@ -13,6 +13,7 @@
 
 namespace trine::linalg {
 
+/// The options of vector_norm.
 struct VectorNormOptions {
   double ord = 2;  ///< The p of sum(abs(x)^p)^(1/p). It may be infinite; 0 counts the nonzeros.
   bool keepdims = false;
@@ -22,6 +23,7 @@ struct VectorNormOptions {
 TRINE_API Tensor vector_norm(Tensor x, const Axes& axes = all_axes,
                              const VectorNormOptions& options = {});
 
+/// The root of the sum of the squared moduli, and the sum of the singular values.
 enum class NamedNorm : std::uint8_t { frobenius, nuclear };
 
 /// One of the names, or a number. For a matrix that is 1 for the largest sum of a column's moduli,
@@ -29,10 +31,12 @@ enum class NamedNorm : std::uint8_t { frobenius, nuclear };
 struct NormOrder {
   std::variant<double, NamedNorm> value;
 
+  /// From a number, or from a name.
   NormOrder(double p) : value(p) {}
   NormOrder(NamedNorm name) : value(name) {}
 };
 
+/// The options of matrix_norm.
 struct MatrixNormOptions {
   NormOrder ord = NamedNorm::frobenius;
   bool keepdims = false;
@@ -41,6 +45,7 @@ struct MatrixNormOptions {
 /// nothing to take the smallest of.
 TRINE_API Tensor matrix_norm(Tensor x, const MatrixNormOptions& options = {});
 
+/// The options of norm.
 struct NormOptions {
   std::optional<NormOrder> ord{};  ///< Unset, it is vector_norm's default over any axes.
   bool keepdims = false;

@@ -20,11 +20,13 @@ TRINE_API Attempt<Tensor> try_solve(Tensor a, Tensor b);
 
 /// The inverse. Throws as solve does, which is quicker and more accurate than multiplying by this.
 TRINE_API Tensor inv(Tensor a);
+/// inv, with try_solve's status in place of LinAlgError.
 TRINE_API Attempt<Tensor> try_inv(Tensor a);
 
 /// What stands in a system for its matrix: itself, its transpose or its conjugate transpose.
 enum class Transform : std::uint8_t { none, transpose, adjoint };
 
+/// The options of solve_triangular.
 struct TriangularOptions {
   Triangle triangle = Triangle::upper;  ///< The part of a that is read.
   Transform transform = Transform::none;
@@ -32,6 +34,7 @@ struct TriangularOptions {
 };
 /// x with a x = b for a triangular a. Throws LinAlgError for a zero on the diagonal.
 TRINE_API Tensor solve_triangular(Tensor a, Tensor b, const TriangularOptions& options = {});
+/// solve_triangular, with a status in place of LinAlgError.
 TRINE_API Attempt<Tensor> try_solve_triangular(Tensor a, Tensor b,
                                                const TriangularOptions& options = {});
 
@@ -43,6 +46,7 @@ TRINE_API Tensor cho_solve(Tensor factor, Tensor b, Triangle triangle = Triangle
 /// The determinant, which is 1 for a 0 x 0 matrix.
 TRINE_API Tensor det(Tensor a);
 
+/// What slogdet gives.
 struct SlogdetResult {
   Tensor sign;       ///< Of a's dtype and of modulus 1, or 0 for a singular matrix.
   Tensor logabsdet;  ///< Real; -inf for a singular matrix.

@@ -9,6 +9,7 @@
 
 namespace trine::nn {
 
+// Those of elementwise.hpp.
 // NOLINTBEGIN(misc-unused-using-decls)
 using trine::elu;
 using trine::gelu;

@@ -9,6 +9,7 @@
 
 namespace trine::nn {
 
+/// The options of scaled_dot_product_attention.
 struct AttentionOptions {
   /// Broadcasts to the scores, (..., queries, keys). One of bools is true where a query may see a
   /// key, and one of floats is added to the scaled scores.

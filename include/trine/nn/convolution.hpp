@@ -22,6 +22,7 @@ namespace trine::nn {
 /// keep the size, an odd one going last. "same" needs a stride of 1.
 class TRINE_API Padding {
  public:
+  /// From one width, or from one for each axis.
   template <detail::Integer T>
   Padding(T width) : widths_(width) {}
   Padding(std::initializer_list<AnyInteger> widths) : widths_(widths) {}
@@ -30,6 +31,7 @@ class TRINE_API Padding {
   Padding(std::string_view word);
   Padding(const char* word) : Padding(std::string_view(word)) {}
 
+  /// Whether it was made from "same".
   bool is_same() const { return is_same_; }
   /// Unless it is "same".
   const Shape& widths() const { return widths_; }
@@ -39,6 +41,7 @@ class TRINE_API Padding {
   bool is_same_ = false;
 };
 
+/// The options of conv1d and conv2d.
 struct ConvOptions {
   detail::ByNameOnly by_name_only{};
   Shape stride = 1;
@@ -54,6 +57,7 @@ TRINE_API Tensor conv1d(Tensor input, Tensor weight, std::optional<Tensor> bias 
 TRINE_API Tensor conv2d(Tensor input, Tensor weight, std::optional<Tensor> bias = {},
                         const ConvOptions& options = {});
 
+/// The options of conv_transpose1d and conv_transpose2d.
 struct ConvTransposeOptions {
   detail::ByNameOnly by_name_only{};
   Shape stride = 1;

@@ -12,6 +12,7 @@ namespace trine::nn {
 /// `gelu` is the erf form, and `gelu_tanh` the tanh form.
 enum class Activation : std::uint8_t { none, relu, gelu, gelu_tanh, silu, sigmoid, tanh };
 
+/// The options of linear.
 struct LinearOptions {
   Activation activation = Activation::none;
   std::optional<Tensor> residual{};  ///< Added after the activation.

@@ -12,6 +12,7 @@ namespace trine::nn {
 /// How the samples' losses are put together.
 enum class LossReduction : std::uint8_t { none, mean, sum };
 
+/// The options of cross_entropy.
 struct CrossEntropyOptions {
   std::optional<Tensor> weight{};    ///< One for each class.
   std::int64_t ignore_index = -100;  ///< Samples of this class have no loss, and do not count.

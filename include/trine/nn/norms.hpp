@@ -28,6 +28,7 @@ TRINE_API Tensor layer_norm(Tensor input, const Shape& normalized_shape,
 TRINE_API Tensor group_norm(Tensor input, AnyInteger num_groups, std::optional<Tensor> weight = {},
                             std::optional<Tensor> bias = {}, double eps = 1e-5);
 
+/// The options of batch_norm.
 struct BatchNormOptions {
   bool training = false;
   double momentum = 0.1;  ///< The share of the new statistics in the running ones.
@@ -42,6 +43,7 @@ TRINE_API Tensor batch_norm(Tensor input, Tensor* running_mean, Tensor* running_
                             std::optional<Tensor> weight = {}, std::optional<Tensor> bias = {},
                             const BatchNormOptions& options = {});
 
+/// The options of instance_norm.
 struct InstanceNormOptions {
   bool use_input_stats = true;  ///< As `training` is for batch_norm.
   double momentum = 0.1;

@@ -14,6 +14,7 @@
 
 namespace trine::nn {
 
+/// The options of the max pools.
 struct MaxPoolOptions {
   detail::ByNameOnly by_name_only{};
   Shape stride{};     ///< By default the kernel's size.
@@ -26,19 +27,23 @@ struct MaxPoolOptions {
 /// the largest, and gets the whole gradient.
 TRINE_API Tensor max_pool1d(Tensor input, const Shape& kernel_size,
                             const MaxPoolOptions& options = {});
+/// As max_pool1d, over two axes.
 TRINE_API Tensor max_pool2d(Tensor input, const Shape& kernel_size,
                             const MaxPoolOptions& options = {});
 
+/// What the max pools with indices give.
 struct MaxPoolResult {
   Tensor values;
   Tensor indices;  ///< Where each value is in its channel, counted in row-major order.
 };
 
+// The max pools, which also tell where each value was.
 TRINE_API MaxPoolResult max_pool1d_with_indices(Tensor input, const Shape& kernel_size,
                                                 const MaxPoolOptions& options = {});
 TRINE_API MaxPoolResult max_pool2d_with_indices(Tensor input, const Shape& kernel_size,
                                                 const MaxPoolOptions& options = {});
 
+/// The options of the average pools.
 struct AvgPoolOptions {
   detail::ByNameOnly by_name_only{};
   Shape stride{};
@@ -51,6 +56,7 @@ struct AvgPoolOptions {
 /// Integers and bools give float64, and 8- and 16-bit floats accumulate in float32.
 TRINE_API Tensor avg_pool1d(Tensor input, const Shape& kernel_size,
                             const AvgPoolOptions& options = {});
+/// As avg_pool1d, over two axes.
 TRINE_API Tensor avg_pool2d(Tensor input, const Shape& kernel_size,
                             const AvgPoolOptions& options = {});
 

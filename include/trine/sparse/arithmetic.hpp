@@ -58,6 +58,8 @@ TRINE_API Matrix scale_rows(const Matrix& a, Tensor factors);
 /// a @ diag(factors).
 TRINE_API Matrix scale_columns(const Matrix& a, Tensor factors);
 
+// With fewer places.
+
 /// The matrix less its stored zeros. Waits for the device.
 TRINE_API Matrix without_zeros(const Matrix& a);
 

@@ -11,6 +11,7 @@
 
 namespace trine::sparse {
 
+/// The options of eye_array.
 struct EyeOptions {
   std::int64_t k = 0;  ///< The diagonal that holds the ones; positive is above the main one.
   std::optional<DType> dtype{};
@@ -21,6 +22,7 @@ struct EyeOptions {
 TRINE_API Matrix eye_array(AnyInteger rows, AnyInteger columns, const EyeOptions& options = {});
 TRINE_API Matrix eye_array(AnyInteger rows, const EyeOptions& options = {});
 
+/// The options of diags_array.
 struct DiagsOptions {
   std::optional<Shape> shape{};  ///< By default the square that the first diagonal fits exactly.
   Format format = Format::csr;

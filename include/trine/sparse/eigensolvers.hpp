@@ -19,6 +19,7 @@
 
 namespace trine::sparse {
 
+/// The end of the spectrum that is wanted.
 enum class Which : std::uint8_t {
   largest_magnitude,
   smallest_magnitude,
@@ -29,11 +30,13 @@ enum class Which : std::uint8_t {
   both_ends            ///< eigsh only. An odd k has one more from the high end.
 };
 
+/// What an eigensolver's callback gets.
 struct EigenProgress {
   std::int64_t cycles = 0;
   std::int64_t converged = 0;  ///< Of the k values.
 };
 
+/// The options of eigsh and eigs.
 struct EigenOptions {
   /// Solves a x = w M x. For eigsh it must be Hermitian positive definite.
   std::optional<LinearOperator> M{};

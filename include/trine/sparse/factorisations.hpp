@@ -29,6 +29,7 @@ enum class Ordering : std::uint8_t {
   natural,
 };
 
+/// The options of splu.
 struct SpluOptions {
   Ordering ordering = Ordering::colamd;
   /// From 0 to 1. The diagonal element is the pivot if it is at least this part of the largest.
@@ -43,9 +44,11 @@ class TRINE_API SparseLu {
   SparseLu& operator=(const SparseLu& other) & = default;
   ~SparseLu() = default;
 
+  /// (n, n).
   Shape shape() const;
   /// The matrix's if that is float32, float64 or complex, and otherwise as in trine::linalg.
   DType dtype() const;
+  /// The matrix's.
   Device device() const;
   /// The entries of L and U together, without L's diagonal.
   std::int64_t nnz() const;
@@ -61,10 +64,11 @@ class TRINE_API SparseLu {
   /// new ordering. Pivots are chosen afresh. Throws ValueError for other places, and as splu does.
   SparseLu refactor(const Matrix& a) const;
 
-  /// L, with ones on its diagonal, and U, as csc matrices. They have no derivative.
+  // L, with ones on its diagonal, and U, as csc matrices. They have no derivative.
   Matrix lower() const;
   Matrix upper() const;
-  /// Where each of the matrix's rows, and each of its columns, lies in L U: (n) in int32.
+
+  // Where each of the matrix's rows, and each of its columns, lies in L U: (n) in int32.
   Tensor perm_r() const;
   Tensor perm_c() const;
 
@@ -82,6 +86,7 @@ TRINE_API SparseLu splu(const Matrix& a, const SpluOptions& options = {});
 /// splu(a).solve(b). As in SciPy, a b of shape (n, 1) gives a vector.
 TRINE_API Tensor spsolve(const Matrix& a, Tensor b, Ordering ordering = Ordering::colamd);
 
+/// The options of spqr.
 struct SpqrOptions {
   Ordering ordering = Ordering::colamd;  ///< Not amd.
   /// A column (of a wide matrix, a row) depends on those before it if they leave less than this
@@ -97,8 +102,11 @@ class TRINE_API SparseQr {
   SparseQr& operator=(const SparseQr& other) & = default;
   ~SparseQr() = default;
 
+  /// (m, n).
   Shape shape() const;
+  /// As SparseLu::dtype.
   DType dtype() const;
+  /// The matrix's.
   Device device() const;
   /// The number of independent columns that were found.
   std::int64_t rank() const;

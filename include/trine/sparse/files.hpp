@@ -19,8 +19,10 @@ namespace trine::sparse {
 /// if it is skew-symmetric.
 TRINE_API Matrix load(const std::string& path, const TensorOptions& options = {});
 
+/// How the elements above the diagonal follow from those below.
 enum class Symmetry : std::uint8_t { general, symmetric, skew_symmetric, hermitian };
 
+/// The options of sparse::save.
 struct SaveOptions {
   Symmetry symmetry = Symmetry::general;  ///< With any other, one triangle is written.
   bool pattern = false;                   ///< Whether to write the places without their values.

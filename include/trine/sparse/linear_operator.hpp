@@ -16,8 +16,10 @@ struct OwnRows;
 
 namespace trine::sparse {
 
+/// The product of a matrix with its argument.
 using VectorFunction = std::function<Tensor(Tensor)>;
 
+/// What else a LinearOperator that is made from a function may know.
 struct OperatorOptions {
   VectorFunction rmatvec{};  ///< The product with the conjugate transpose.
   /// The two products with all the columns of a matrix. Unset, they go column by column.
@@ -39,6 +41,7 @@ struct OperatorOptions {
 /// and copies take constant time.
 class TRINE_API LinearOperator {
  public:
+  /// A sparse matrix's own products.
   LinearOperator(const Matrix& a);
   /// Throws ValueError unless it has two axes.
   LinearOperator(Tensor dense);
@@ -54,11 +57,15 @@ class TRINE_API LinearOperator {
   Shape shape() const;
   /// One extent; a negative axis counts from the last. Throws ValueError for a bad axis.
   std::int64_t shape(Axis axis) const;
+  /// The type of the matrix's elements.
   DType dtype() const;
+  /// Where its vectors live.
   Device device() const;
+  /// Whether it knows the product with its conjugate transpose.
   bool has_rmatvec() const;
-  /// What it was made from, or null. It lives as long as this object.
+  /// The sparse matrix that it was made from, or null. It lives as long as this object.
   const Matrix* matrix() const;
+  /// Likewise for a dense one.
   const Tensor* dense() const;
   /// What it was made with, or their equivalent for a matrix. The dtype and device are set.
   const OperatorOptions& options() const;
@@ -73,6 +80,8 @@ class TRINE_API LinearOperator {
   /// The same for x with two axes.
   Tensor matmat(Tensor x) const;
   Tensor rmatmat(Tensor x) const;
+
+  // Another operator.
 
   /// The conjugate transpose. Throws TypeError if there is no rmatvec.
   LinearOperator adjoint() const;

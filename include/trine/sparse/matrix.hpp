@@ -48,8 +48,11 @@ class TRINE_API Matrix {
   std::int64_t shape(Axis axis) const;
   /// The number of entries, stored zeros included.
   std::int64_t nnz() const;
+  /// The type of the values.
   DType dtype() const;
+  /// Where the values and the indices live.
   Device device() const;
+  /// How the places are listed.
   Format format() const { return format_; }
 
   /// The entries' values, (nnz).
@@ -58,14 +61,16 @@ class TRINE_API Matrix {
   Tensor indices() const;
   /// Where each row's (csr) or column's (csc) entries begin, and then nnz. Throws as indices does.
   Tensor indptr() const;
-  /// Each entry's row and column, (nnz), in any format.
+  /// Each entry's row, (nnz), in any format.
   Tensor row() const;
+  /// Each entry's column, likewise.
   Tensor col() const;
 
   /// The same places with other values, of any dtype, in the order of data(). Throws ValueError
   /// unless they have its shape and device.
   Matrix with_data(Tensor values) const;
 
+  // The same matrix in another form.
   Matrix asformat(Format format) const;
   Matrix tocoo() const { return asformat(Format::coo); }
   Matrix tocsr() const { return asformat(Format::csr); }
@@ -76,6 +81,7 @@ class TRINE_API Matrix {
   Matrix transpose() const;
   /// Throws as Tensor::to does.
   Matrix to(Device device) const;
+  /// The same places, with the values converted.
   Matrix astype(DType dtype) const;
   /// The elements (i, i + k) as a dense vector, which is empty if k is out of range.
   Tensor diagonal(AnyInteger k = 0) const;
@@ -119,6 +125,8 @@ TRINE_API Matrix csc_array(const Shape& shape, const TensorOptions& options = {}
 
 TRINE_API Tensor matmul(const Matrix& a, Tensor b);
 TRINE_API Tensor matmul(Tensor a, const Matrix& b);
+
+// Printing.
 
 /// One line with the format, shape, dtype, device and number of entries.
 TRINE_API std::ostream& operator<<(std::ostream& stream, const Matrix& a);

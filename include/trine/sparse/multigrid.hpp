@@ -20,6 +20,7 @@ namespace trine::sparse {
 /// Whether each level asks the next for one correction or for two.
 enum class Cycle : std::uint8_t { v, w };
 
+/// The options of amg.
 struct AmgOptions {
   /// From 0 to 1. With the diagonal scaled to ones, an entry joins two unknowns if it is at least
   /// this part of the largest off the diagonal in its row.

@@ -32,8 +32,9 @@ class TRINE_API IncompleteFactors {
   IncompleteFactors& operator=(const IncompleteFactors& other) & = default;
   ~IncompleteFactors() = default;
 
-  /// The two factors, as csr. ilu's lower one has ones on its diagonal.
+  /// The lower factor, as csr. ilu's has ones on its diagonal.
   Matrix lower() const;
+  /// The upper factor, as csr.
   Matrix upper() const;
   /// x with lower upper x = b, as TriangularSolver::solve gives it.
   Tensor solve(Tensor b) const;
@@ -72,6 +73,7 @@ class TRINE_API IluPattern {
 /// ILU(level), with no pivoting: IluPattern(a, level).factor(a).
 TRINE_API IncompleteFactors ilu(const Matrix& a, AnyInteger level = 0);
 
+/// The options of ichol.
 struct IcholOptions {
   double shift = 0;  ///< The diagonal is multiplied by 1 + shift first.
 };

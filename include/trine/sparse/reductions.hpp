@@ -11,14 +11,15 @@
 
 namespace trine::sparse {
 
-/// These two have the dtypes of trine::sum and trine::mean. The mean counts the zeros too.
+/// In the dtype of trine::sum.
 TRINE_API Tensor sum(const Matrix& a, std::optional<Axis> axis = {},
                      std::optional<DType> dtype = {});
+/// In the dtype of trine::mean. It counts the zeros too.
 TRINE_API Tensor mean(const Matrix& a, std::optional<Axis> axis = {},
                       std::optional<DType> dtype = {});
-/// These count the zeros too, and are NaN if an element is. They throw ValueError over an empty
-/// axis.
+/// It counts the zeros too, and is NaN if an element is. Throws ValueError over an empty axis.
 TRINE_API Tensor max(const Matrix& a, std::optional<Axis> axis = {});
+/// As max, for the smallest.
 TRINE_API Tensor min(const Matrix& a, std::optional<Axis> axis = {});
 /// The sum of a.diagonal(offset).
 TRINE_API Tensor trace(const Matrix& a, AnyInteger offset = 0);
@@ -28,6 +29,7 @@ TRINE_API Tensor count_nonzero(const Matrix& a, std::optional<Axis> axis = {});
 /// The entries, stored zeros included.
 TRINE_API Tensor count_entries(const Matrix& a, std::optional<Axis> axis = {});
 
+/// The options of sparse::norm.
 struct NormOptions {
   /// With an axis it is the p of a vector norm, from 0 to infinity, and 2 by default. With none it
   /// is frobenius, the default, or 1, -1, infinity or -infinity, as for linalg::matrix_norm.

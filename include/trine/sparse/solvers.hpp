@@ -20,6 +20,7 @@
 
 namespace trine::sparse {
 
+/// Why a solver ended.
 enum class StopReason : std::uint8_t {
   converged,        ///< |b - a x| <= max(rtol |b|, atol), for the residual computed anew.
   iteration_limit,  ///< maxiter was reached.
@@ -32,6 +33,7 @@ enum class StopReason : std::uint8_t {
 /// The enumerator's own spelling.
 TRINE_API std::string_view name(StopReason reason);
 
+/// What a solver's callback gets.
 struct SolveProgress {
   Tensor x;  ///< It costs nothing unless it is read.
   std::int64_t iterations = 0;
@@ -63,6 +65,7 @@ struct SolveOptions {
   std::optional<std::int64_t> max_level{};  ///< adaptive_gmres: the most fill. Unset, 3.
 };
 
+/// What a solver gives.
 struct SolveResult {
   Tensor x;  ///< (n): the last iterate.
   bool converged = false;

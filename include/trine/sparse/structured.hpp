@@ -19,7 +19,9 @@ class TRINE_API TwoFourMatrix {
 
   /// (rows, columns).
   Shape shape() const { return {data_.shape(0), 2 * data_.shape(1)}; }
+  /// The type of the values.
   DType dtype() const { return data_.dtype(); }
+  /// Where the values and the metadata live.
   Device device() const { return data_.device(); }
 
   /// The values, (rows, columns / 2), in their order along each row.
@@ -30,7 +32,9 @@ class TRINE_API TwoFourMatrix {
 
   /// The same places with other values. Throws as the constructor does.
   TwoFourMatrix with_data(Tensor values) const { return {std::move(values), metadata_}; }
+  /// The same on another device. Throws as Tensor::to does.
   TwoFourMatrix to(Device device) const { return {data_.to(device), metadata_.to(device)}; }
+  /// The same places, with the values converted.
   TwoFourMatrix astype(DType dtype) const { return with_data(data_.astype(dtype)); }
   /// The dense matrix. It is pending, so it fuses into what uses it.
   Tensor toarray() const;

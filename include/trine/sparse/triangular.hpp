@@ -14,6 +14,7 @@ class Triangle;
 
 namespace trine::sparse {
 
+/// The options of TriangularSolver and spsolve_triangular.
 struct TriangularOptions {
   bool lower = true;           ///< The triangle that is read; the other is ignored.
   bool unit_diagonal = false;  ///< Whether ones stand in for the diagonal.
