@@ -45,8 +45,8 @@ def is_cuda(device: str) -> bool:
     return device.startswith("cuda")
 
 
-def engines(device: str) -> dict[str, Engine]:
-    """trine, on CUDA also without cuSPARSE, and last the peer: CuPy there, and else SciPy."""
+def engines(device: str, has_portable: bool = False) -> dict[str, Engine]:
+    """trine, perhaps also without cuSPARSE, and last the peer: CuPy on CUDA, and else SciPy."""
     ours = Engine(
         tr.sparse.csr_array,
         tr.sparse.linalg,
@@ -58,7 +58,7 @@ def engines(device: str) -> dict[str, Engine]:
         return {"trine": ours, "scipy": SCIPY}
     found = {
         name: ours._replace(select=partial(tr.set_vendor_routines_enabled, name == "trine"))
-        for name in ("trine", "portable")
+        for name in ["trine", *["portable"] * has_portable]
     }
     if importlib.util.find_spec("cupy") is None:
         print("CuPy is not installed, so the peer is SciPy on the CPU")

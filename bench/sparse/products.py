@@ -1,6 +1,6 @@
 """Time sparse products and conversions at a million rows in trine, beside SciPy or CuPy.
 
-On CUDA it runs with cuSPARSE and without it. It exits 1 if a result differs from SciPy's.
+CuPy's products are cuSPARSE's. It exits 1 if a result differs from SciPy's.
 """
 
 import argparse

@@ -120,7 +120,7 @@ def main() -> None:
     parser.add_argument("--side", type=int, default=100, help="the cube's points along an edge")
     parser.add_argument("--only", default="", help="the cases whose names contain this")
     options = parsed(parser)
-    found = engines(options.device)
+    found = engines(options.device, has_portable=True)
     results = [
         measure(case, found, options)
         for case in cases(options.side, options.dtype)

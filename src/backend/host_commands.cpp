@@ -111,7 +111,7 @@ void make_linalg_recordable(Backend& backend) {
   make_recordable(backend, all.check_status, {{&CheckStatus::status}});
 }
 
-// A product of two sparse matrices has no row, since no capture may call it.
+// A product of two sparse matrices and an unordered solve have no row, as no capture may call them.
 void make_sparse_recordable(Backend& backend) {
   Routines& all = backend.routines();
   make_recordable(backend, all.sparse_matmul,
@@ -183,7 +183,7 @@ void record_plan(Backend& backend, const std::shared_ptr<Kernel>& kernel, const 
 
 void make_routines_recordable(Backend& backend) {
   // Two have no row: compact, which no capture may call, and attention, which the CPU lacks.
-  static_assert(sizeof(Routines) == 29 * sizeof(std::function<void()>),
+  static_assert(sizeof(Routines) == 30 * sizeof(std::function<void()>),
                 "list the new routine's views below, or a replay will leave it out");
   Routines& all = backend.routines();
   make_recordable(backend, all.matmul, {{&Matmul::a}, {&Matmul::b}, {&Matmul::out, true}});

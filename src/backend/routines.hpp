@@ -109,6 +109,7 @@ struct LocateEntries;
 struct CompressEntries;
 // These are in sparse_solving.hpp.
 struct SparseTriangularSolve;
+struct UnorderedTriangularSolve;
 
 /// A device's routines. They call one another through this table, so replacing an entry, as a
 /// vendor library does, takes effect everywhere.
@@ -142,6 +143,8 @@ struct Routines {
   std::function<void(const LocateEntries&)> locate_entries{};
   std::function<void(const CompressEntries&)> compress_entries{};
   std::function<void(const SparseTriangularSolve&)> sparse_triangular_solve{};
+  /// Unset on most devices. Returns whether it has taken the job.
+  std::function<bool(const UnorderedTriangularSolve&)> try_unordered_triangular_solve{};
 };
 
 }  // namespace trine::detail

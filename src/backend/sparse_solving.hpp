@@ -1,4 +1,4 @@
-// The routine that solves with a sparse triangle, whose rows have been put in a workable order.
+// The routines that solve with a sparse triangle.
 #pragma once
 
 #include <cstdint>
@@ -32,6 +32,19 @@ struct SparseTriangularSolve {
   /// These cover the rows. On the CPU there may be none, and the rows are then taken one by one.
   std::shared_ptr<const std::vector<RowLevel>> levels;
   BufferView level_starts;  ///< For a GPU: the row at which each level begins, and then n.
+};
+
+/// One solve with a triangle of a square matrix of compressed rows, for which the device finds an
+/// order itself. The diagonal has no zero unless ones stand in for it. The dtypes are as above, and
+/// all views are contiguous vectors.
+struct UnorderedTriangularSolve {
+  BufferView starts;
+  BufferView columns;
+  BufferView values;
+  BufferView b;
+  BufferView x;
+  bool is_lower = true;
+  bool has_unit_diagonal = false;
 };
 
 }  // namespace trine::detail

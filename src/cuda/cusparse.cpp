@@ -4,16 +4,12 @@
 #include <array>
 #include <memory>
 #include <mutex>
-#include <utility>
-#include <vector>
 
-#include "backend/command_log.hpp"
 #include "backend/settings.hpp"
-#include "backend/sparse.hpp"
+#include "backend/sparse_solving.hpp"
 #include "core/dtypes.hpp"
 #include "core/text.hpp"
 #include "cuda/cusparse_api.hpp"
-#include "cuda/graphs.hpp"
 #include "cuda/toolkit.hpp"
 #include "cuda/vendor.hpp"
 #include "trine/error.hpp"
@@ -24,29 +20,18 @@ namespace cusparse {
 
 namespace {
 
-// The last is written.
-constexpr std::array vector_product_views{&SparseMatmul::starts, &SparseMatmul::indices,
-                                          &SparseMatmul::values, &SparseMatmul::dense,
-                                          &SparseMatmul::out};
-
-// A small product takes as long as its launches, of which the library makes more. Its algorithm is
-// reported to go wrong with a single row or column, and it refuses more entries than places.
-bool is_worth_a_call(const SparseMatmul& job) {
-  constexpr std::int64_t least_entries = std::int64_t{1} << 18U;
-  constexpr std::int64_t most_items = std::int64_t{1} << 30U;
-  const auto is_aligned = [&](BufferView SparseMatmul::* member) {
-    return (job.*member).offset * static_cast<std::int64_t>(itemsize((job.*member).dtype)) % 16 ==
-           0;
+// The host orders a small triangle in less time than the library takes to start.
+bool is_worth_a_call(const UnorderedTriangularSolve& job) {
+  constexpr std::int64_t least_entries = std::int64_t{1} << 14U;
+  constexpr std::int64_t most_entries = std::int64_t{1} << 30U;
+  const auto is_aligned = [](const BufferView& view) {
+    return view.offset * static_cast<std::int64_t>(itemsize(view.dtype)) % 16 == 0;
   };
-  return job.dense.storage != nullptr && job.out.shape[1] == 1 && job.out.size() > 1 &&
-         job.dense.size() > 1 && kind_of(job.out.dtype) >= Kind::floating &&
-         job.starts.dtype == int32 && job.values.size() >= least_entries &&
-         job.values.size() + job.out.size() <= most_items && job.dense.size() <= most_items &&
-         job.values.size() <= job.out.size() * job.dense.size() &&
-         std::ranges::all_of(vector_product_views, is_aligned);
+  return job.values.size() >= least_entries && job.values.size() + job.x.size() <= most_entries &&
+         std::ranges::all_of(std::array{job.starts, job.columns, job.values, job.b}, is_aligned);
 }
 
-constexpr Vendor vendor{"cuSPARSE", "matmul", allocation_failed};
+constexpr Vendor vendor{"cuSPARSE", "spsolve_triangular", allocation_failed};
 
 DynamicLibrary open_cusparse() {
   try {
@@ -65,16 +50,33 @@ class SparseLibrary {
     vendor.check(api_.property(minor_version, &minor));
     vendor.require_toolkit(context, minor >= first_of_toolkit_13 ? 13 : 12);
     vendor.start(context, [&] { return api_.create(&handle_); });
+    vendor.check(api_.set_stream(handle_, context.stream()));
   }
 
-  std::size_t work_bytes(const SparseMatmul& job, StreamHandle stream) {
+  void solve(Backend& backend, const UnorderedTriangularSolve& job) {
+    const DType dtype = job.x.dtype;
+    const bool is_double = real_dtype(dtype) == float64;
+    const int type =
+        is_complex(dtype) ? (is_double ? complex_64 : complex_32) : (is_double ? real_64 : real_32);
+    alignas(16) const Constant one = make_constant("spsolve_triangular", 1, dtype);
+    const Described a = describe_triangle(job, type);
+    const Described b = describe(job.b, type);
+    const Described x = describe(job.x, type);
+    Descriptor made = nullptr;
+    vendor.check(api_.create_analysis(&made));
+    const Described analysis(made, api_.destroy_analysis);
+    const auto run = [&](auto step, auto... last) {
+      const std::lock_guard lock(mutex_);
+      vendor.check(step(handle_, untransposed, &one, a.get(), b.get(), x.get(), type,
+                        default_algorithm, analysis.get(), last...));
+    };
     std::size_t bytes = 0;
-    call(api_.measure, job, &bytes, stream);
-    return bytes;
-  }
-
-  void multiply(const SparseMatmul& job, void* work_area, StreamHandle stream) {
-    call(api_.multiply, job, work_area, stream);
+    run(api_.measure, &bytes);
+    const std::shared_ptr<Storage> work_area =
+        backend.allocator().allocate(std::max<std::size_t>(bytes, 16));
+    run(api_.analyse, work_area->handle());
+    run(api_.solve);
+    count(counters.launches);
   }
 
  private:
@@ -86,26 +88,18 @@ class SparseLibrary {
     return {made, api_.destroy_vector};
   }
 
-  template <class Last>
-  void call(Api::Product<Last> function, const SparseMatmul& job, Last last, StreamHandle stream) {
-    const DType dtype = job.out.dtype;
-    const bool is_double = real_dtype(dtype) == float64;
-    const int type =
-        is_complex(dtype) ? (is_double ? complex_64 : complex_32) : (is_double ? real_64 : real_32);
-    alignas(16) const Constant one = make_constant("matmul", 1, dtype);
-    alignas(16) const Constant zero;
+  Described describe_triangle(const UnorderedTriangularSolve& job, int type) const {
     Descriptor made = nullptr;
-    vendor.check(api_.describe_matrix(&made, job.out.size(), job.dense.size(), job.values.size(),
-                                      job.starts.address(), job.indices.address(),
+    vendor.check(api_.describe_matrix(&made, job.x.size(), job.x.size(), job.values.size(),
+                                      job.starts.address(), job.columns.address(),
                                       job.values.address(), index_of_32_bits, index_of_32_bits,
                                       zero_based, type));
-    const Described a(made, api_.destroy_matrix);
-    const Described x = describe(job.dense, type);
-    const Described y = describe(job.out, type);
-    const std::lock_guard lock(mutex_);
-    vendor.check(api_.set_stream(handle_, stream));
-    vendor.check(function(handle_, untransposed, &one, a.get(), x.get(), &zero, y.get(), type,
-                          deterministic_algorithm, last));
+    Described a(made, api_.destroy_matrix);
+    FillMode fill = job.is_lower ? lower : upper;
+    DiagonalType diagonal = job.has_unit_diagonal ? unit_diagonal : own_diagonal;
+    vendor.check(api_.set_attribute(made, fill_mode, &fill, sizeof(fill)));
+    vendor.check(api_.set_attribute(made, diagonal_type, &diagonal, sizeof(diagonal)));
+    return a;
   }
 
   Api api_;
@@ -113,82 +107,21 @@ class SparseLibrary {
   std::mutex mutex_;
 };
 
-// Its arrays are the job's, and then the work area.
-class RecordedVectorProduct final : public VendorCommand {
- public:
-  RecordedVectorProduct(const Context& context, SparseLibrary& library, SparseMatmul job)
-      : context_(context), library_(library), job_(std::move(job)) {
-    job_.tile_rows = {};
-    for (const auto member : vector_product_views) (job_.*member).storage.reset();
-  }
-
-  void enqueue(std::span<const Place> places, StreamHandle stream) override {
-    SparseMatmul job = job_;
-    auto slot = slots.begin();
-    for (const auto member : vector_product_views) rebind(job.*member, places[*slot++]);
-    BufferView work_area{nullptr, uint8, {}, {}};
-    rebind(work_area, places[*slot]);
-    library_.multiply(job, work_area.address(), stream);
-  }
-
-  std::int64_t launches() const override { return 1; }
-
-  void run(std::span<const Place> places) override {
-    const Context::Current current(context_);
-    enqueue(places, context_.stream());
-    count(counters.launches, launches());
-  }
-
- private:
-  Context context_;
-  SparseLibrary& library_;
-  SparseMatmul job_;
-};
-
-class SparseVendor {
- public:
-  SparseVendor(const Context& context, Backend& backend) : context_(context), backend_(backend) {}
-
-  bool try_multiply(const SparseMatmul& job) {
-    if (!settings().vendor_routines || !is_worth_a_call(job)) return false;
-    const Context::Current current(context_);
-    SparseLibrary* const library = library_.get(vendor, context_);
-    if (library == nullptr) return false;
-    const std::shared_ptr<Storage> work_area = backend_.allocator().allocate(
-        std::max<std::size_t>(library->work_bytes(job, context_.stream()), 16));
-    const auto run = [&] { library->multiply(job, work_area->handle(), context_.stream()); };
-    if (current_recorder == nullptr) {
-      run();
-    } else {
-      std::vector<Recorder::Use> uses;
-      uses.reserve(vector_product_views.size() + 1);
-      for (const auto member : vector_product_views) {
-        uses.push_back({(job.*member).storage.get(), member == &SparseMatmul::out});
-      }
-      uses.push_back({work_area.get(), true});
-      current_recorder->add(
-          backend_, std::make_unique<RecordedVectorProduct>(context_, *library, job), uses, run);
-    }
-    count(counters.launches);
-    return true;
-  }
-
- private:
-  Context context_;
-  Backend& backend_;
-  OptionalLibrary<SparseLibrary> library_;
-};
-
 }  // namespace
 
 }  // namespace cusparse
 
 void add_cusparse(const Context& context, Backend& backend) {
-  auto& routine = backend.routines().sparse_matmul;
-  routine = [library = std::make_shared<cusparse::SparseVendor>(context, backend),
-             portable = routine](const SparseMatmul& job) {
-    if (!library->try_multiply(job)) portable(job);
-  };
+  using namespace cusparse;
+  backend.routines().try_unordered_triangular_solve =
+      [context, &backend, optional = std::make_shared<OptionalLibrary<SparseLibrary>>()](
+          const UnorderedTriangularSolve& job) {
+        if (!settings().vendor_routines || !is_worth_a_call(job)) return false;
+        const Context::Current current(context);
+        SparseLibrary* const library = optional->get(cusparse::vendor, context);
+        if (library != nullptr) library->solve(backend, job);
+        return library != nullptr;
+      };
 }
 
 }  // namespace trine::detail::cuda

@@ -1,4 +1,5 @@
-// A sparse matrix times a vector by cuSPARSE, which is opened at run time.
+// One solve with a sparse triangle by cuSPARSE, which is opened at run time. Its products are no
+// faster than the portable ones.
 #pragma once
 
 #include "backend/backend.hpp"
@@ -6,8 +7,8 @@
 
 namespace trine::detail::cuda {
 
-/// Has the back end's sparse_matmul try the library first. That is opened at the first job that
-/// suits it, and if it is missing the portable kernels go on doing the work.
+/// The library is opened at the first job that suits it. If it is missing, the host goes on finding
+/// the order of a triangle's rows.
 void add_cusparse(const Context& context, Backend& backend);
 
 }  // namespace trine::detail::cuda

@@ -23,10 +23,12 @@ inline constexpr int minor_version = 1;
 inline constexpr int untransposed = 0;
 inline constexpr int zero_based = 0;
 inline constexpr int index_of_32_bits = 2;
-/// CUSPARSE_SPMV_CSR_ALG2, which gives the same bits from run to run.
-inline constexpr int deterministic_algorithm = 3;
+inline constexpr int default_algorithm = 0;
 
 enum DataType : int { real_32 = 0, real_64 = 1, complex_32 = 4, complex_64 = 5 };
+enum Attribute : int { fill_mode = 0, diagonal_type = 1 };
+enum FillMode : int { lower = 0, upper = 1 };
+enum DiagonalType : int { own_diagonal = 0, unit_diagonal = 1 };
 
 struct Api {
   /// Throws DeviceError if a function is missing.
@@ -38,14 +40,18 @@ struct Api {
     library.bind(describe_vector, "cusparseCreateDnVec");
     library.bind(destroy_matrix, "cusparseDestroySpMat");
     library.bind(destroy_vector, "cusparseDestroyDnVec");
-    library.bind(measure, "cusparseSpMV_bufferSize");
-    library.bind(multiply, "cusparseSpMV");
+    library.bind(set_attribute, "cusparseSpMatSetAttribute");
+    library.bind(create_analysis, "cusparseSpSV_createDescr");
+    library.bind(destroy_analysis, "cusparseSpSV_destroyDescr");
+    library.bind(measure, "cusparseSpSV_bufferSize");
+    library.bind(analyse, "cusparseSpSV_analysis");
+    library.bind(solve, "cusparseSpSV_solve");
   }
 
-  template <class Last>
-  using Product = Status (*)(Handle handle, int operation, const void* alpha, Descriptor a,
-                             Descriptor x, const void* beta, Descriptor y, int type, int algorithm,
-                             Last last);
+  template <class... Last>
+  using Step = Status (*)(Handle handle, int operation, const void* alpha, Descriptor a,
+                          Descriptor b, Descriptor x, int type, int algorithm, Descriptor analysis,
+                          Last... last);
 
   Status (*property)(int which, int* value) = nullptr;
   Status (*create)(Handle* handle) = nullptr;
@@ -57,8 +63,12 @@ struct Api {
                             int type) = nullptr;
   Status (*destroy_matrix)(Descriptor matrix) = nullptr;
   Status (*destroy_vector)(Descriptor vector) = nullptr;
-  Product<std::size_t*> measure = nullptr;  ///< Gives the bytes of the work area.
-  Product<void*> multiply = nullptr;        ///< Takes the work area.
+  Status (*set_attribute)(Descriptor matrix, int which, void* value, std::size_t bytes) = nullptr;
+  Status (*create_analysis)(Descriptor* result) = nullptr;
+  Status (*destroy_analysis)(Descriptor analysis) = nullptr;
+  Step<std::size_t*> measure = nullptr;  ///< Gives the bytes of the work area.
+  Step<void*> analyse = nullptr;         ///< Takes the work area, which must outlast the solve.
+  Step<> solve = nullptr;
 };
 
 }  // namespace trine::detail::cuda::cusparse

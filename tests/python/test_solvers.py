@@ -331,6 +331,33 @@ def test_triangular_solves(lower, device):
     assert cost_of(lambda: captured(got))["host_transfers"] == 0
 
 
+@pytest.mark.parametrize("lower", [True, False])
+def test_one_solve_with_a_triangle_of_a_large_matrix(lower, device):
+    """On CUDA this is cuSPARSE's, and the matrix stays on the device."""
+    n, rng = 5000, np.random.default_rng(0)
+    others = sp.random_array((n, n), density=1e-3, rng=rng) / 10
+    others.setdiag(0)
+    others.eliminate_zeros()
+    is_cuda = device.startswith("cuda")
+    for dtype in "fdFD" if is_cuda else "f":
+        turn = 1j if dtype in "FD" else 1
+        b = rng.normal(size=n).astype(dtype)
+        for diagonal, unit in ((2, False), (2, True), (0, True)):
+            a = sp.csr_array(others * turn + diagonal * sp.eye_array(n)).astype(dtype)
+            a.eliminate_zeros()
+            part = (sp.tril if lower else sp.triu)(a, format="csr")
+            wanted = theirs.spsolve_triangular(part, b, lower, unit_diagonal=unit)
+            ours = tr.sparse.from_scipy(a)
+            before = tr.stats()["transfers_from_host"]
+            got = linalg.spsolve_triangular(ours, tr.asarray(b)[:, None], lower, unit_diagonal=unit)
+            if is_cuda and tr.vendor_routines_enabled():
+                assert tr.stats()["transfers_from_host"] == before + 1
+            assert got.dtype == tr.asarray(b).dtype
+            np.testing.assert_allclose(host(got), wanted[:, None], atol=100 * np.finfo(dtype).eps)
+    with pytest.raises(tr.linalg.LinAlgError, match="zero in row 0"):
+        linalg.spsolve_triangular(ours, b, lower)
+
+
 @pytest.mark.skipif(not (ROOT / "include").is_dir(), reason="the sources are not beside the tests")
 def test_the_headers_match_the_module():
     headers = ("solvers", "eigensolvers", "preconditioners", "triangular", "linear_operator")

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <utility>
 
+#include "backend/registry.hpp"
 #include "core/text.hpp"
 #include "linalg/matrices.hpp"
 #include "ops/derivative.hpp"
@@ -26,6 +27,33 @@ struct Triangle::PackedValues {
   std::mutex mutex;
   std::map<std::pair<DType, bool>, Tensor> known;
 };
+
+std::optional<Tensor> solve_without_order(std::string_view function, const sparse::Matrix& a,
+                                          const Tensor& b,
+                                          const sparse::TriangularOptions& options) {
+  const std::int64_t n = a.shape(0);
+  const auto& routine = backend_of(a.device()).routines().try_unordered_triangular_solve;
+  if (!routine || a.shape(1) != n || a.nnz() == 0 || b.size() != n || is_traced(b) ||
+      is_traced(a.data()) || present_capture() != 0) {
+    return std::nullopt;
+  }
+  check_right_side(function, b, n, a.device());
+  const DType own = factoring_dtype(a.dtype(), a.device());
+  const DType dtype = native_dtype(a.device(), promote_types(own, b.dtype()));
+  const sparse::Matrix rows = a.astype(own).tocsr();
+  if (rows.indices().dtype() != int32) return std::nullopt;
+  if (!options.unit_diagonal) require_nonzero_diagonal(function, rows.diagonal());
+  const std::array operands{rows.indptr(), rows.indices(), contiguous(convert(rows.data(), dtype)),
+                            contiguous(ravel(convert(b, dtype)))};
+  bool is_solved = false;
+  Tensor x = call_routine(operands, [&](Backend& backend, std::span<const BufferView> views) {
+    BufferView result = backend.allocate(dtype, {n});
+    is_solved = routine(
+        {views[0], views[1], views[2], views[3], result, options.lower, options.unit_diagonal});
+    return result;
+  });
+  return is_solved ? std::optional(reshape(std::move(x), b.shape())) : std::nullopt;
+}
 
 Triangle Triangle::of(std::string_view function, const sparse::Matrix& a,
                       const sparse::TriangularOptions& options) {
@@ -165,7 +193,9 @@ TriangularSolver::operator LinearOperator() const {
 }
 
 Tensor spsolve_triangular(const Matrix& a, Tensor b, const TriangularOptions& options) {
-  return detail::solving::Triangle::of("spsolve_triangular", a, options).solve(std::move(b));
+  constexpr std::string_view function = "spsolve_triangular";
+  if (auto x = detail::solving::solve_without_order(function, a, b, options)) return *std::move(x);
+  return detail::solving::Triangle::of(function, a, options).solve(std::move(b));
 }
 
 }  // namespace trine::sparse

@@ -363,7 +363,13 @@ TEST_F(Declarations, MatchCusparse) {
   TRINE_VALUE(cusparse::untransposed, CUSPARSE_OPERATION_NON_TRANSPOSE);
   TRINE_VALUE(cusparse::zero_based, CUSPARSE_INDEX_BASE_ZERO);
   TRINE_VALUE(cusparse::index_of_32_bits, CUSPARSE_INDEX_32I);
-  TRINE_VALUE(cusparse::deterministic_algorithm, CUSPARSE_SPMV_CSR_ALG2);
+  TRINE_VALUE(cusparse::default_algorithm, CUSPARSE_SPSV_ALG_DEFAULT);
+  TRINE_VALUE(cusparse::fill_mode, CUSPARSE_SPMAT_FILL_MODE);
+  TRINE_VALUE(cusparse::diagonal_type, CUSPARSE_SPMAT_DIAG_TYPE);
+  TRINE_VALUE(cusparse::lower, CUSPARSE_FILL_MODE_LOWER);
+  TRINE_VALUE(cusparse::upper, CUSPARSE_FILL_MODE_UPPER);
+  TRINE_VALUE(cusparse::own_diagonal, CUSPARSE_DIAG_TYPE_NON_UNIT);
+  TRINE_VALUE(cusparse::unit_diagonal, CUSPARSE_DIAG_TYPE_UNIT);
   TRINE_VALUE(cusparse::real_32, CUDA_R_32F);
   TRINE_VALUE(cusparse::real_64, CUDA_R_64F);
   TRINE_VALUE(cusparse::complex_32, CUDA_C_32F);
@@ -381,8 +387,12 @@ TEST_F(Declarations, MatchCusparse) {
   TRINE_FUNCTION(describe_vector, cusparseCreateDnVec);
   TRINE_FUNCTION(destroy_matrix, cusparseDestroySpMat);
   TRINE_FUNCTION(destroy_vector, cusparseDestroyDnVec);
-  TRINE_FUNCTION(measure, cusparseSpMV_bufferSize);
-  TRINE_FUNCTION(multiply, cusparseSpMV);
+  TRINE_FUNCTION(set_attribute, cusparseSpMatSetAttribute);
+  TRINE_FUNCTION(create_analysis, cusparseSpSV_createDescr);
+  TRINE_FUNCTION(destroy_analysis, cusparseSpSV_destroyDescr);
+  TRINE_FUNCTION(measure, cusparseSpSV_bufferSize);
+  TRINE_FUNCTION(analyse, cusparseSpSV_analysis);
+  TRINE_FUNCTION(solve, cusparseSpSV_solve);
   expect_all_checked(table);
 }
 

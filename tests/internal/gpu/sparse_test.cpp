@@ -9,7 +9,6 @@
 
 #include "../drivers/fixture.hpp"
 #include "backend/settings.hpp"
-#include "cuda/cusparse_api.hpp"
 #include "cuda/nvrtc.hpp"
 #include "cuda/printer.hpp"
 #include "cuda/toolkit.hpp"
@@ -79,23 +78,6 @@ TEST_P(SparseKernels, EntriesPastTheBindingLimitRunInPieces) {
     check_sparse_product<std::int32_t>(cramped, uneven_lengths(), width);
   if (backend().supports(int64)) check_sparse_product<std::int64_t>(cramped, uneven_lengths(), 1);
   EXPECT_THROW(check_sparse_product<std::int32_t>(cramped, uneven_lengths(), 20), DeviceError);
-}
-
-std::optional<DynamicLibrary> open_cusparse() {
-  try {
-    return DynamicLibrary("libcusparse", cuda::toolkit_paths({cuda::cusparse::file_name}));
-  } catch (const DeviceError&) {
-    return std::nullopt;
-  }
-}
-
-// The portable kernels would take two launches.
-TEST_P(SparseKernels, CusparseTakesALargeProduct) {
-  if (device().kind() != "cuda") GTEST_SKIP() << "it needs a CUDA device";
-  if (!open_cusparse()) GTEST_SKIP() << "cuSPARSE is not installed";
-  const std::int64_t before = counters.launches;
-  check_sparse_product<std::int32_t>(backend(), std::vector(30'000, 10), 1);
-  EXPECT_EQ(counters.launches - before, settings().vendor_routines ? 1 : 2);
 }
 
 TEST(SparseRoutines, CompileForCuda) {
