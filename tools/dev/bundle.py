@@ -33,7 +33,9 @@ OTHER_PROGRAMS = {
     "halo_poisson": "examples",
     "multigrid": "examples",
     "n_body": "examples",
+    "option_pricing": "examples",
     "pagerank": "examples",
+    "pca": "examples",
     "poisson": "examples",
     "reaction_diffusion": "examples",
 }
