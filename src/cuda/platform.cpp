@@ -30,7 +30,9 @@ class CudaBackend final : public gpu::GpuBackend, public SharedStream, public Fa
       if (!settings().vendor_routines || !cudnn_.try_convolve(job)) portable(job);
     };
     routines().fft = [this, portable = routines().fft](const Fft& job) {
-      if (!settings().vendor_routines || !cufft_.try_transform(job)) portable(job);
+      // The library is slow to plan each new shape, and a small job takes as long as its launches.
+      const bool is_large = std::max(job.in.size(), job.out.size()) >= 8192;
+      if (!settings().vendor_routines || !is_large || !cufft_.try_transform(job)) portable(job);
     };
     routines().matmul = [this, portable = routines().matmul](const Matmul& product) {
       if (!settings().vendor_routines || !cublaslt_.try_matmul(product)) portable(product);

@@ -1,5 +1,7 @@
 """Fourier transforms and polynomials against NumPy. The C++ tests check every short length."""
 
+import functools
+
 import numpy as np
 import pytest
 import trine as tr
@@ -58,6 +60,25 @@ def test_long_lines(shape, axis, device):
         check_lines(shape, axis, "complex64")
     else:
         pytest.skip("software GPUs run only the lengths that reach another kernel")
+
+
+def test_short_lines_in_arrays_large_enough_for_cufft(device):
+    if is_emulated(device):
+        pytest.skip("software GPUs run only the lengths that reach another kernel")
+    for n in (2, 15, 131):
+        check_lines((8200 // n + 1, n), 1, "complex64")
+    z = noise((24, 20, 19), "complex64")
+    for name, x, options in [
+        ("fftn", z, {"norm": "ortho"}),
+        ("ifft2", z, {"axes": (0, 1)}),
+        ("rfftn", z.real, {"norm": "forward"}),
+        ("irfftn", z, {"s": (24, 20, 37), "axes": (0, 1, 2)}),
+        ("irfft", z, {"norm": "ortho"}),
+    ]:
+        replay = tr.capture(functools.partial(getattr(tr.fft, name), **options))
+        for scale in (1, 2, 4):
+            want = getattr(np.fft, name)(scale * x.astype(np.result_type(x, float)), **options)
+            assert_accurate(replay(tr.asarray(scale * x)), want, x.size)
 
 
 @pytest.mark.parametrize(

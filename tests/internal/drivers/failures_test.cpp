@@ -97,7 +97,7 @@ class CudaFailures : public Failures {
   }
   static void add() { eval(on_gpu(8) + 1); }
   static void multiply() { eval(matmul(on_gpu({256, 256}), on_gpu({256, 256}))); }
-  static void transform() { eval(fft::fft(on_gpu(16, complex64))); }
+  static void transform() { eval(fft::fft(on_gpu(8192, complex64))); }
   static void factorise() { eval(linalg::lu_factor(on_gpu({64, 64})).lu); }
   static void convolve() { eval(nn::conv2d(on_gpu({1, 16, 32, 32}), on_gpu({16, 16, 3, 3}))); }
 
