@@ -98,6 +98,16 @@ def test_awkward_spectra(dtype):
             assert_close(vectors.T @ vectors, np.eye(n, dtype=dtype))
 
 
+def test_a_matrix_graded_down_to_underflow():
+    """LAPACK's iteration does not converge on it."""
+    scales = 10 ** (-4.0 * np.arange(40)[::-1])
+    lower = np.tril(np.random.default_rng(4).normal(size=(40, 40)) * scales * scales[:, None])
+    a = ((lower + np.tril(lower, -1).T) * 2**28).astype(np.float32)
+    w, v = map(host, tr.linalg.eigh(a))
+    assert_close(w, np.linalg.eigvalsh(a))
+    assert_close((v * w) @ v.T, a)
+
+
 # On CUDA these go to cuSOLVER, if it is enabled.
 def test_large_matrices_and_long_batches_on_a_gpu(device):
     if not tr.properties(device).is_gpu:

@@ -66,6 +66,23 @@ void fill_with_nan(const BufferView& batch, std::int64_t entry) {
               std::numeric_limits<RealOf<T>>::quiet_NaN());
 }
 
+// Runs `iterate`, which returns LAPACK's status, on a tridiagonal or bidiagonal matrix. It can
+// stall on elements that are close to underflow. It is then run again without those beside the
+// diagonal that rounding hides next to the largest.
+template <class Real, class Iterate>
+bool converges(Workspace& workspace, int n, Real* diagonal, Real* beside, const Iterate& iterate) {
+  Real* const kept = workspace.take<Real>(2 * std::int64_t{n});
+  Real* const end = std::copy_n(beside, n - 1, std::copy_n(diagonal, n, kept));
+  if (iterate() == 0) return true;
+  Real largest = 0;
+  for (const Real x : std::span(kept, end)) largest = std::max(largest, std::abs(x));
+  std::copy_n(kept, n, diagonal);
+  std::transform(kept + n, end, beside, [&](Real x) {
+    return std::abs(x) < largest * std::numeric_limits<Real>::epsilon() ? 0 : x;
+  });
+  return iterate() == 0;
+}
+
 // These two return whether they converged.
 
 template <class T>
@@ -77,15 +94,20 @@ bool decompose_hermitian(Workspace& workspace, Matrix<T> a, const Eigh& job, std
   Real* beside = workspace.take<Real>(n);
   T* weights = workspace.take<T>(n);
   make_tridiagonal(workspace, a, {values, beside, weights});
-  if (!job.vectors.storage) return TRINE_REAL_LAPACK(sterf)(n, values, beside) == 0;
+  if (!job.vectors.storage) {
+    return converges(workspace, n, values, beside,
+                     [&] { return TRINE_REAL_LAPACK(sterf)(n, values, beside); });
+  }
 
   const Matrix<Real> inner = workspace.matrix<Real>(n, n);
   const int integers = 3 + 5 * n;
-  if (TRINE_REAL_LAPACK(stedc)(LAPACK_COL_MAJOR, 'I', n, values, beside, inner.data,
-                               inner.leading(), workspace.take<Real>(reals), reals,
-                               workspace.take<int>(integers), integers) != 0) {
-    return false;
-  }
+  Real* const spare = workspace.take<Real>(reals);
+  const auto iterate = [&] {
+    return TRINE_REAL_LAPACK(stedc)(LAPACK_COL_MAJOR, 'I', n, values, beside, inner.data,
+                                    inner.leading(), spare, reals, workspace.take<int>(integers),
+                                    integers);
+  };
+  if (!converges(workspace, n, values, beside, iterate)) return false;
   const Matrix<T> vectors = embedded<T>(workspace, inner, n);
   Reflectors<T>::adopt(workspace, a.block(1, 0, n - 1, n - 1), false, weights)
       .apply(vectors.block(1, 0, n - 1, n));
@@ -117,12 +139,14 @@ bool decompose_tall(Workspace& workspace, Matrix<T> a, const Svd& job, std::int6
 
   const Matrix<Real> left = workspace.matrix<Real>(order, order);
   const Matrix<Real> right = workspace.matrix<Real>(order, order);
-  if (TRINE_REAL_LAPACK(bdsdc)(LAPACK_COL_MAJOR, 'U', has_vectors ? 'I' : 'N', n, values, beside,
-                               left.data, left.leading(), right.data, right.leading(), nullptr,
-                               nullptr, workspace.take<Real>(reals),
-                               workspace.take<int>(8 * std::int64_t{n})) != 0) {
-    return false;
-  }
+  Real* const spare = workspace.take<Real>(reals);
+  const auto iterate = [&] {
+    return TRINE_REAL_LAPACK(bdsdc)(LAPACK_COL_MAJOR, 'U', has_vectors ? 'I' : 'N', n, values,
+                                    beside, left.data, left.leading(), right.data, right.leading(),
+                                    nullptr, nullptr, spare,
+                                    workspace.take<int>(8 * std::int64_t{n}));
+  };
+  if (!converges(workspace, n, values, beside, iterate)) return false;
   if (!has_vectors) return true;
 
   const Matrix<T> u = embedded<T>(workspace, left, m);
