@@ -45,7 +45,12 @@ def common_parser(description: str | None, rounds: int) -> argparse.ArgumentPars
         description=description, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("--device", default="cpu")
-    parser.add_argument("--threads", type=int, default=tr.thread_count())
+    parser.add_argument(
+        "--threads",
+        type=int,
+        default=tr.thread_count(),
+        help="NumPy and SciPy take OPENBLAS_NUM_THREADS",
+    )
     parser.add_argument("--rounds", type=int, default=rounds)
     parser.add_argument(
         "--cpu-time",

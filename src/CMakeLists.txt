@@ -38,6 +38,8 @@ add_library(trine::trine ALIAS trine)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   # The library's calls to its own public functions are direct, which small arrays feel.
   target_link_options(trine PRIVATE LINKER:-Bsymbolic-functions)
+  # Its threads and its handlers for exit outlive a dlclose.
+  target_link_options(trine PRIVATE LINKER:-z,nodelete)
 endif()
 target_link_libraries(trine PRIVATE trine_internal)
 if(TARGET trine_mpi)

@@ -89,6 +89,7 @@ def main() -> None:
     parser.add_argument("--only", default=",".join(OPTIONS))
     parser.add_argument("--shapes", default="2048x2048,10000x16x16")
     options = parsed(parser)
+    torch.set_num_threads(options.threads)
     verdicts = []
     for shape in options.shapes.split(","):
         for name in options.only.split(","):

@@ -25,7 +25,7 @@ bool is_worth_a_call(const UnorderedTriangularSolve& job) {
   constexpr std::int64_t least_entries = std::int64_t{1} << 14U;
   constexpr std::int64_t most_entries = std::int64_t{1} << 30U;
   const auto is_aligned = [](const BufferView& view) {
-    return view.offset * static_cast<std::int64_t>(itemsize(view.dtype)) % 16 == 0;
+    return reinterpret_cast<std::uintptr_t>(view.address()) % 16 == 0;
   };
   return job.values.size() >= least_entries && job.values.size() + job.x.size() <= most_entries &&
          std::ranges::all_of(std::array{job.starts, job.columns, job.values, job.b}, is_aligned);

@@ -6,6 +6,7 @@
 
 #include "backend/registry.hpp"
 #include "core/text.hpp"
+#include "graph/ownership.hpp"
 #include "linalg/matrices.hpp"
 #include "ops/derivative.hpp"
 #include "ops/map.hpp"
@@ -37,14 +38,15 @@ std::optional<Tensor> solve_without_order(std::string_view function, const spars
       is_traced(a.data()) || present_capture() != 0) {
     return std::nullopt;
   }
-  check_right_side(function, b, n, a.device());
   const DType own = factoring_dtype(a.dtype(), a.device());
   const DType dtype = native_dtype(a.device(), promote_types(own, b.dtype()));
   const sparse::Matrix rows = a.astype(own).tocsr();
   if (rows.indices().dtype() != int32) return std::nullopt;
   if (!options.unit_diagonal) require_nonzero_diagonal(function, rows.diagonal());
+  check_right_side(function, b, n, a.device());
+  // The copy of b is aligned, as the library needs.
   const std::array operands{rows.indptr(), rows.indices(), contiguous(convert(rows.data(), dtype)),
-                            contiguous(ravel(convert(b, dtype)))};
+                            stored_copy(ravel(convert(b, dtype)))};
   bool is_solved = false;
   Tensor x = call_routine(operands, [&](Backend& backend, std::span<const BufferView> views) {
     BufferView result = backend.allocate(dtype, {n});
