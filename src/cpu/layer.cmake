@@ -2,6 +2,10 @@ find_package(hwy 1.4 REQUIRED)
 find_package(sleef REQUIRED)
 target_link_libraries(trine_cpu PRIVATE hwy::hwy)
 target_link_libraries(trine_internal INTERFACE hwy::hwy hwy::hwy_contrib sleef::sleef)
+if(sleef_VERSION VERSION_LESS 3.9)
+  set_source_files_properties(cpu/loops/elementary.cpp PROPERTIES COMPILE_DEFINITIONS
+                                                                  TRINE_SLEEF_IS_OLD=true)
+endif()
 # The vectoriser would merge the interpreter's loads of fields that have just been stored, and such
 # a load waits until all earlier stores have reached the cache.
 target_compile_options(trine_cpu PRIVATE -fno-tree-slp-vectorize)
@@ -13,6 +17,13 @@ set_source_files_properties(cpu/routines/sparse/matmul.cpp cpu/routines/sparse/p
 find_library(TRINE_OPENBLAS_LIBRARY NAMES libopenblas.a openblas REQUIRED)
 find_path(TRINE_OPENBLAS_INCLUDE_DIR openblas_config.h PATH_SUFFIXES openblas REQUIRED)
 target_include_directories(trine_cpu SYSTEM PRIVATE ${TRINE_OPENBLAS_INCLUDE_DIR})
+if(NOT EXISTS ${TRINE_OPENBLAS_INCLUDE_DIR}/lapacke.h)
+  # Debian packs LAPACK's C interface apart from OpenBLAS. Only the archive calls trine's copy.
+  find_library(TRINE_LAPACKE_LIBRARY NAMES liblapacke.a lapacke REQUIRED)
+  target_link_libraries(trine_internal INTERFACE ${TRINE_LAPACKE_LIBRARY})
+  target_link_options(trine_internal INTERFACE
+                      $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,liblapacke.a>)
+endif()
 target_link_libraries(trine_internal INTERFACE ${TRINE_OPENBLAS_LIBRARY})
 if(TRINE_OPENBLAS_LIBRARY MATCHES "\\.a$" AND NOT APPLE)
   get_filename_component(archive ${TRINE_OPENBLAS_LIBRARY} NAME)

@@ -19,7 +19,7 @@
   X(exp2, u10) X(expm1, u10) X(log2, u35) X(log10, u10)                                     \
   X(tan, u35) X(asin, u35) X(acos, u35) X(atan, u35) X(atanh, u10)                              \
   X(cbrt, u35) X(erfc, u15)
-#define TRINE_SLEEF_BINARY(X) X(atan2, u35) X(hypot, u05) X(pow, u10)
+#define TRINE_SLEEF_BINARY(X) X(atan2, u35) X(hypot, u05)
 // clang-format on
 
 // In the finz and cinz versions a lane's result does not depend on the other lanes, so it is the
@@ -38,6 +38,10 @@
 #elif HWY_ARCH_ARM_A64 && HWY_TARGET_IS_NEON
 #define TRINE_FLOATS(name, bound) Sleef_finz_##name##f4_##bound##advsimd
 #define TRINE_DOUBLES(name, bound) Sleef_finz_##name##d2_##bound##advsimd
+#endif
+
+#ifndef TRINE_SLEEF_IS_OLD
+#define TRINE_SLEEF_IS_OLD false
 #endif
 
 HWY_BEFORE_NAMESPACE();
@@ -60,6 +64,7 @@ TRINE_DECLARE_UNARY(log, u35)
 TRINE_DECLARE_UNARY(sin, u35)
 TRINE_DECLARE_UNARY(cos, u35)
 TRINE_DECLARE_UNARY(tanh, u35)
+TRINE_DECLARE_BINARY(pow, u10)
 TRINE_SLEEF_UNARY(TRINE_DECLARE_UNARY)
 TRINE_SLEEF_BINARY(TRINE_DECLARE_BINARY)
 }
@@ -71,6 +76,26 @@ template <auto Function>
 TRINE_VECTOR_FUNCTION(Unary, A{Function(a.raw)});
 template <auto Function>
 TRINE_VECTOR_FUNCTION(Binary, A{Function(a.raw, b.raw)});
+
+// The SLEEF of many distributions gives infinity for an exp or a pow within two millionths of the
+// largest double. The square of its root is right within 3 ulp.
+template <class D>
+constexpr bool overflows_early = TRINE_SLEEF_IS_OLD && sizeof(hn::TFromD<D>) == 8;
+
+template <class D, class V>
+HWY_INLINE V with_late_overflow(D d, V result, V root) {
+  // Half of the least exponent is 0, and the root then 1.
+  const auto is_doubtful = hn::And(hn::IsInf(result), hn::Gt(root, hn::Set(d, 1)));
+  return hn::IfThenElse(is_doubtful, hn::CopySignToAbs(hn::Mul(root, root), result), result);
+}
+
+template <auto General, class D, class V>
+HWY_INLINE V exponentiate(D d, V x, V y) {
+  const V result{General(x.raw, y.raw)};
+  if (!overflows_early<D> || hn::AllFalse(d, hn::IsInf(result))) return result;
+  const V half = hn::Mul(y, hn::Set(d, 0.5F));
+  return with_late_overflow(d, result, V{General(hn::Abs(x).raw, half.raw)});
+}
 
 template <class T>
 struct Facts {
@@ -167,7 +192,11 @@ HWY_INLINE V exponential(D d, V x) {
   const V result = hn::IfThenZeroElse(vanishes, scale_down(d, fraction, n_bits));
   const auto is_done = hn::Lt(x, reach);
   if (hn::AllTrue(d, is_done)) return result;
-  return hn::IfThenElse(is_done, result, V{General(x.raw)});
+  V large{General(x.raw)};
+  if constexpr (overflows_early<D>) {
+    large = with_late_overflow(d, large, V{General(hn::Mul(x, hn::Set(d, 0.5)).raw)});
+  }
+  return hn::IfThenElse(is_done, result, large);
 }
 
 template <class T>
@@ -277,6 +306,8 @@ template <auto General>
 TRINE_VECTOR_FUNCTION(Exp, exponential<General>(d, a));
 template <auto General>
 TRINE_VECTOR_FUNCTION(Log, logarithm<General>(d, a));
+template <auto General>
+TRINE_VECTOR_FUNCTION(Pow, exponentiate<General>(d, a, b));
 TRINE_VECTOR_FUNCTION(NormalTail, normal_tail(d, a));
 
 Loop elementary(scalar::Opcode opcode, [[maybe_unused]] bool is_double) {
@@ -297,6 +328,7 @@ Loop elementary(scalar::Opcode opcode, [[maybe_unused]] bool is_double) {
       TRINE_CASE(Sin, sin, u35)
       TRINE_CASE(Cos, cos, u35)
       TRINE_CASE(Tanh, tanh, u35)
+      TRINE_CASE(Pow, pow, u10)
       TRINE_SLEEF_UNARY(TRINE_UNARY_CASE)
       TRINE_SLEEF_BINARY(TRINE_BINARY_CASE)
 #endif

@@ -248,6 +248,22 @@ TEST(CpuRoutines, ScansAndProductsHaveTheSameBitsForAnyThreadCount) {
     EXPECT_TRUE(results(threads) == expected) << threads << " threads";
 }
 
+TEST(CpuKernels, ExpAndPowOverflowOnlyPastTheLargestDouble) {
+  using Range = std::numeric_limits<double>;
+  constexpr double infinity = Range::infinity();
+  const std::vector<double> exponents{709.782712, 709.782712893383, 709.782712893385, infinity};
+  const auto grown = exp(array(exponents)).to_vector<double>();
+  for (std::size_t i = 0; i < grown.size(); ++i) EXPECT_DOUBLE_EQ(grown[i], std::exp(exponents[i]));
+
+  const std::vector<double> x{2, 2, -5.643803e102, -5.643804e102, infinity, -0.0};
+  const std::vector<double> y{1023.9999999, 1024, 3, 3, Range::denorm_min(), -1};
+  const auto raised = pow(array(x), array(y)).to_vector<double>();
+  for (std::size_t i = 0; i < raised.size(); ++i) {
+    EXPECT_DOUBLE_EQ(raised[i], std::pow(x[i], y[i])) << i;
+    EXPECT_EQ(std::isinf(raised[i]), std::isinf(std::pow(x[i], y[i]))) << i;
+  }
+}
+
 // Only the pages of the matrix's two rows are ever touched.
 TEST(CpuRoutines, MatmulTakesStridesPastThirtyOneBits) {
   constexpr std::int64_t stride = (std::int64_t{1} << 31) + 8;
