@@ -313,25 +313,26 @@ TEST_P(Programs, AStackOfComponentsIsOneKernel) {
       1e-4);
 }
 
+// The sums of these tables are exact in float32, in whatever order a device adds.
 TEST_P(Programs, ColumnStatisticsShareOnePass) {
-  const Tensor table = counting({3000, 5});
+  const Tensor table = counting({2048, 5});
   const Tensor centre = mean(table, 0);
   const Tensor range = max(table, 0) - min(table, 0);
   EXPECT_EQ(kernels_for(centre, range), 1);
-  EXPECT_HOLDS(centre, 5, {7497.5, 7498.5, 7499.5, 7500.5, 7501.5}, 1e-6);
-  EXPECT_TRUE(holds_only(range, 14995));
+  EXPECT_HOLDS(centre, 5, {5117.5, 5118.5, 5119.5, 5120.5, 5121.5}, 1e-6);
+  EXPECT_TRUE(holds_only(range, 10235));
 }
 
 TEST_P(Programs, AReductionOfStoredDataJoinsAnotherAndLeavesAMapAlone) {
-  const Tensor table = counting({3000, 5});
+  const Tensor table = counting({2048, 5});
   eval(table);
   const Tensor centred = table - mean(table, 0);
   const Tensor top = max(table, 0);
   const std::string plans = explain(centred, top);
   EXPECT_LT(plans.find("reduce max"), plans.find("kernel 2 of 2")) << plans;
   EXPECT_EQ(kernels_for(centred, top), 2);
-  EXPECT_HOLDS(top, 5, {14995, 14996, 14997, 14998, 14999});
-  EXPECT_HOLDS(centred(0), 5, {-7497.5, -7497.5, -7497.5, -7497.5, -7497.5}, 1e-6);
+  EXPECT_HOLDS(top, 5, {10235, 10236, 10237, 10238, 10239});
+  EXPECT_HOLDS(centred(0), 5, {-5117.5, -5117.5, -5117.5, -5117.5, -5117.5}, 1e-6);
 }
 
 TEST_P(Programs, AnArrayMeetsItsTransposeInOneKernel) {
