@@ -28,8 +28,10 @@ set(pass_webgpu_baseline ${pass_webgpu} TRINE_WEBGPU_PROFILE=baseline)
 set(lavapipe_webgpu_baseline LP_NATIVE_VECTOR_WIDTH=128
                              MESA_SHADER_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/narrow_shaders)
 set(folders_without_gpu internal/cpu)
-# These run once more, on the loops for processors without AVX2.
-set(folders_of_cpu_loops api/elementwise api/nn api/reductions api/routines internal/cpu)
+# These run once more, on the loops for processors without AVX2. Others have one set of loops.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set(folders_of_cpu_loops api/elementwise api/nn api/reductions api/routines internal/cpu)
+endif()
 
 # A folder's sources. With TRINE_TESTS_NAMED, those that may hold such a test and those that hold no
 # test, or none at all if the folder has no such test.

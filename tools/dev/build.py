@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -68,8 +68,8 @@ def find_compiler(packages: Environment, sanitizer: str | None) -> str:
     return compiler
 
 
-def settings(packages: Environment, sanitizer: str | None, named: str | None) -> list[str]:
-    values = {
+def settings(packages: Environment, sanitizer: str | None, named: str | None) -> dict[str, object]:
+    return {
         "CMAKE_BUILD_TYPE": "Release",
         "CMAKE_CXX_FLAGS_RELEASE": "-O0" if sanitizer else "-O2",
         "CMAKE_CXX_COMPILER": find_compiler(packages, sanitizer),
@@ -88,7 +88,25 @@ def settings(packages: Environment, sanitizer: str | None, named: str | None) ->
         "TRINE_TESTS_NAMED": named or "",
         "TRINE_WARNINGS_AS_ERRORS": "ON" if is_ci() and not sanitizer else "OFF",
     }
-    return [f"-D{name}={value}" for name, value in values.items()]
+
+
+def refresh(packages: Environment, folder: Path) -> Build:
+    """Files may have come or gone, which changes the lists that the commands read."""
+    command = [packages.tool("cmake"), "--build", folder, "--target", "build.ninja"]
+    run(command, packages.variables(), capture=True)
+    return Build(folder, packages)
+
+
+def configure(packages: Environment, folder: Path, values: Mapping[str, object]) -> Build:
+    """Starts the folder afresh if its settings were others."""
+    wanted = [f"-D{name}={value}" for name, value in values.items()]
+    stamp = folder / "settings.txt"
+    if not stamp.exists() or stamp.read_text().splitlines() != wanted:
+        say(f"configuring {folder}")
+        command = [packages.tool("cmake"), "--fresh", "-S", ROOT, "-B", folder, "-G", "Ninja"]
+        run([*command, *wanted], packages.variables(), capture=True)
+        stamp.write_text("\n".join(wanted))
+    return refresh(packages, folder)
 
 
 def prepare(
@@ -96,18 +114,9 @@ def prepare(
 ) -> Build:
     """Installs and configures what is out of date, and builds nothing."""
     packages = environment.prepare()
-    cmake, variables = packages.tool("cmake"), packages.variables()
     folder = (arguments.build or ROOT / "build" / (sanitizer or "release")).resolve()
     if arguments.build is None:
-        wanted = settings(packages, sanitizer, named)
-        stamp = folder / "settings.txt"
-        if not stamp.exists() or stamp.read_text().splitlines() != wanted:
-            say(f"configuring {folder}")
-            command = [cmake, "--fresh", "-S", ROOT, "-B", folder, "-G", "Ninja", *wanted]
-            run(command, variables, capture=True)
-            stamp.write_text("\n".join(wanted))
-    elif not (folder / "build.ninja").exists():
+        return configure(packages, folder, settings(packages, sanitizer, named))
+    if not (folder / "build.ninja").exists():
         raise DevError(f"{folder} is not a build folder; configure it with `cmake -G Ninja`")
-    # Files may have come or gone, which changes the lists that the commands read.
-    run([cmake, "--build", folder, "--target", "build.ninja"], variables, capture=True)
-    return Build(folder, packages)
+    return refresh(packages, folder)

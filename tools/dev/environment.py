@@ -60,7 +60,7 @@ def read_list(key: str) -> list[str]:
 def install(prefix: Path, channels: list[str], packages: list[str]) -> None:
     """Creates or updates the prefix, with a conda tool if there is one."""
     tool = next(filter(None, map(shutil.which, ["micromamba", "mamba", "conda"])), None)
-    say(f"installing environment.yml into {prefix} with {Path(tool or 'py-rattler').name}")
+    say(f"installing packages into {prefix} with {Path(tool or 'py-rattler').name}")
     if tool is None:
         site = ROOT / "build" / "rattler"
         pypi.install(RATTLER, site)

@@ -11,7 +11,7 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from . import build, python
+from . import build, cross, python
 from .shell import CORES, ROOT, DevError, is_ci, start
 
 SANITIZER_OPTIONS = {
@@ -36,7 +36,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--named", metavar="WORD", help="only tests with this in their name, and build no others"
     )
     parser.add_argument("--devices", help="only these devices, such as cpu,webgpu")
-    parser.add_argument(
+    variant = parser.add_mutually_exclusive_group()
+    variant.add_argument(
+        "--arch", choices=[cross.ARCHITECTURE], help="cross-compile, and run on qemu's CPU"
+    )
+    variant.add_argument(
         "--sanitize",
         choices=build.SANITIZERS,
         help="run on the CPU under ASan and UBSan, or under TSan",
@@ -54,7 +58,10 @@ def print_summary(log: Path) -> int:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    project = build.prepare(arguments, arguments.sanitize, arguments.named)
+    if arguments.arch and arguments.build is None:
+        project = cross.prepare(arguments.named)
+    else:
+        project = build.prepare(arguments, arguments.sanitize, arguments.named)
     test_filter = f"*{arguments.named}*" if arguments.named else arguments.filter
     programs = project.test_programs(arguments.programs)
     if not test_filter:
@@ -64,8 +71,9 @@ def main(arguments: argparse.Namespace) -> int:
     project.make(*programs)
 
     variables = {**SANITIZER_OPTIONS, **LAVAPIPE_OPTIONS, **project.environment.variables()}
-    passes = [] if arguments.sanitize else ["webgpu", "cuda", "cpu"]
-    devices = "cpu" if arguments.sanitize else arguments.devices
+    is_cpu_only = arguments.sanitize or arguments.arch
+    passes = [] if is_cpu_only else ["webgpu", "cuda", "cpu"]
+    devices = "cpu" if is_cpu_only else arguments.devices
     if devices := devices or variables.get("TRINE_TEST_DEVICES"):
         variables["TRINE_TEST_DEVICES"] = devices
         passes = [kind for kind in passes if kind in devices]

@@ -26,7 +26,9 @@ class NumPy : public testing::Test {
     const std::string command =
         "'" + python + "' '" + fixture("numpy_side.py") + "' " + step + " '" + scratch.path() + "'";
     // NOLINTNEXTLINE(bugprone-command-processor): every word is the test's own.
-    const int status = WEXITSTATUS(std::system(command.c_str()));
+    const int ending = std::system(command.c_str());
+    ASSERT_TRUE(WIFEXITED(ending)) << command;
+    const int status = WEXITSTATUS(ending);
     if ((status == no_numpy_status || status == 127) && std::getenv("CI") == nullptr) {
       GTEST_SKIP() << python << " has no NumPy 2.3 or later";
     }

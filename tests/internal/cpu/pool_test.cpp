@@ -98,6 +98,9 @@ TEST(Pool, WorksInAForkedChild) {
 #ifdef __SANITIZE_THREAD__
   GTEST_SKIP() << "ThreadSanitizer does not let a forked child start threads";
 #endif
+  if (std::getenv("QEMU_LD_PREFIX") != nullptr) {
+    GTEST_SKIP() << "qemu aborts when the forked child of a threaded program starts a thread";
+  }
   const ThreadCount count(3);
   ASSERT_EQ(threads_that_join(3), 3);
   const pid_t child = fork();
