@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import shlex
 import shutil
 from pathlib import Path
@@ -60,6 +61,8 @@ def install_system(packages: Environment, root: Path) -> None:
     shutil.rmtree(unpacked, ignore_errors=True)
     unpacked.parent.mkdir(parents=True, exist_ok=True)
     options = ["--quiet", "--arch=arm64", "--variant=extract", f"--include={DEBIAN_PACKAGES}"]
+    if os.geteuid() != 0:
+        options.append("--mode=chrootless")  # Otherwise the files belong to made-up users.
     run(["mmdebstrap", *options, DEBIAN_RELEASE, unpacked])
     copy_headers(packages, unpacked)
     # qemu looks for every path here first, so /dev, /tmp and the like stay behind.
