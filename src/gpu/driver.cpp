@@ -1,5 +1,7 @@
 #include "gpu/driver.hpp"
 
+#include "gpu/held_faults.hpp"
+
 namespace trine::detail::gpu {
 
 namespace {
@@ -8,7 +10,9 @@ class PassedFence final : public Fence {
  public:
   PassedFence(Driver& driver, const Storage* source, std::size_t offset, std::size_t bytes)
       : bytes_(bytes),
-        status_(bytes == 0 ? driver.wait() : driver.read(*source, offset, bytes_.data(), bytes)) {}
+        status_(bytes == 0 ? driver.wait() : driver.read(*source, offset, bytes_.data(), bytes)) {
+    hold_faults(driver, status_);  // Nobody may ever wait for this fence.
+  }
 
   bool is_passed() override { return true; }
   std::uint32_t wait() override { return status_; }

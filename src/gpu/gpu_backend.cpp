@@ -10,6 +10,7 @@
 #include "backend/undertakings.hpp"
 #include "core/text.hpp"
 #include "gpu/dispatch_command.hpp"
+#include "gpu/held_faults.hpp"
 #include "gpu/lowering/plan_kernel.hpp"
 #include "gpu/routines/engine_bits.hpp"
 #include "gpu/routines/fft/fft.hpp"
@@ -227,14 +228,15 @@ std::unique_ptr<Kernel> GpuBackend::prepare(const Plan& plan) {
 
 void GpuBackend::synchronize() {
   allocator().require_own();
-  throw_faults(driver_->wait(), device());
+  const std::uint32_t status = driver_->wait();
+  throw_faults(status | take_held_faults(*driver_), device());
 }
 
 std::unique_ptr<Fence> GpuBackend::fence(const Storage* source, std::size_t offset,
                                          std::size_t bytes) {
   allocator().require_own();
   if (bytes > 0) count(counters.transfers_to_host);
-  return driver_->fence(source, offset, bytes);
+  return with_held_faults(*driver_, driver_->fence(source, offset, bytes));
 }
 
 void GpuBackend::write(Storage& destination, const void* source, std::size_t bytes) {
@@ -243,7 +245,8 @@ void GpuBackend::write(Storage& destination, const void* source, std::size_t byt
 
 void GpuBackend::read(const Storage& source, std::size_t offset, void* destination,
                       std::size_t bytes) {
-  throw_faults(driver_->read(source, offset, destination, bytes), device());
+  const std::uint32_t status = driver_->read(source, offset, destination, bytes);
+  throw_faults(status | take_held_faults(*driver_), device());
 }
 
 }  // namespace trine::detail::gpu

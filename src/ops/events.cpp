@@ -46,11 +46,7 @@ class detail::QueuedRead {
 
   void wait() const {
     backend_.allocator().require_own();
-    const std::uint32_t status = fence_ ? fence_->wait() : 0;
-    if (status == 0) return;
-    // This clears the device's word and throws, unless another wait has been first.
-    backend_.synchronize();
-    throw_faults(status, backend_.device());
+    if (fence_) throw_faults(fence_->wait(), backend_.device());
   }
 
   Tensor get() const {

@@ -106,3 +106,30 @@ def test_events_and_async_reads(device: str) -> None:
     assert event.is_done() and read.is_done()
     read.get()[1] = 7
     assert (read.get().tolist(), read.get().device) == ([1, 2], "cpu")
+
+
+@pytest.mark.parametrize("later", [IndexError, ValueError])
+@pytest.mark.parametrize("earlier", [IndexError, ValueError])
+def test_an_event_raises_its_own_fault_and_leaves_a_later_one(
+    device: str, earlier: type[Exception], later: type[Exception]
+) -> None:
+    x = tr.asarray([1, 2], dtype="int32")
+
+    def start(error: type[Exception]) -> tr.Array:
+        y = x[x + 7] if error is IndexError else x ** (-x)
+        tr.eval(y)
+        return y
+
+    if tr.Device(device).kind == "cpu":
+        with pytest.raises(earlier):
+            start(earlier)
+        return
+    start(earlier)
+    event = tr.record_event()
+    y = start(later)
+    for _ in range(2):
+        with pytest.raises(earlier, match="earlier work"):
+            event.wait()
+    with pytest.raises(later, match="earlier work"):
+        y.tolist()
+    tr.synchronize()

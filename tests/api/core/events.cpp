@@ -70,6 +70,8 @@ TEST_P(Events, OnlyEarlierFaultsAreThrown) {
   EXPECT_FAILS(IndexError, "out of range", bad.get());
   EXPECT_FAILS(IndexError, "out of range", bad.get());
   EXPECT_FAILS(IndexError, "out of range", late.wait());
+  // A later kernel may have had the same fault, so it is thrown once more.
+  EXPECT_FAILS(IndexError, "out of range", read_async(x).get());
   EXPECT_HOLDS(read_async(x).get(), {4}, {0, 1, 2, 3});
 }
 
