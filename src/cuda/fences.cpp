@@ -13,6 +13,11 @@ constexpr std::size_t least_fence_bytes = 4096;
 constexpr std::size_t most_idle_fence_bytes = std::size_t{64} << 20U;
 constexpr std::size_t most_idle_fences = 256;
 
+// Small slots are limited by their number alone, so that events and a large read can take turns.
+std::size_t budgeted_bytes(std::size_t capacity) {
+  return capacity > (std::size_t{64} << 10U) ? capacity : 0;
+}
+
 }  // namespace
 
 class Fences::Queued final : public Fence {
@@ -33,9 +38,11 @@ class Fences::Queued final : public Fence {
       check(api().allocate_pinned(&slot_.memory, fence_header_bytes + slot_.capacity, 0),
             "pinning host memory");
     }
+    slot_.is_marked = false;
     check(api().copy_to_host(slot_.memory, status, sizeof(std::uint32_t), stream), action);
     if (bytes > 0) check(api().copy_to_host(after_header(), source, bytes, stream), action);
     check(api().event_record(slot_.event, stream), action);
+    slot_.is_marked = true;
   }
 
   bool is_passed() override {
@@ -81,22 +88,36 @@ Fences::Slot Fences::take(std::size_t bytes) {
   if (found == idle_.end()) return {.capacity = capacity};
   const Slot slot = *found;
   idle_.erase(found);
-  idle_bytes_ -= capacity;
+  idle_bytes_ -= budgeted_bytes(capacity);
   return slot;
 }
 
 void Fences::give_back(const Slot& slot) noexcept {
-  {
-    const std::lock_guard lock(mutex_);
-    if (idle_.size() < most_idle_fences && idle_bytes_ + slot.capacity <= most_idle_fence_bytes) {
-      idle_.push_back(slot);
-      idle_bytes_ += slot.capacity;
-      return;
-    }
+  if (slot.capacity > most_idle_fence_bytes) return destroy(slot);
+  while (const std::optional<Slot> evicted = keep_or_evict(slot)) destroy(*evicted);
+}
+
+std::optional<Fences::Slot> Fences::keep_or_evict(const Slot& slot) noexcept {
+  const std::lock_guard lock(mutex_);
+  const bool lacks_bytes = idle_bytes_ + budgeted_bytes(slot.capacity) > most_idle_fence_bytes;
+  if (!lacks_bytes && idle_.size() < most_idle_fences) {
+    idle_.push_back(slot);
+    idle_bytes_ += budgeted_bytes(slot.capacity);
+    return std::nullopt;
   }
-  // If the wait fails, the context is gone or broken, and these with it.
+  const auto oldest = std::ranges::find_if(
+      idle_, [&](const Slot& each) { return !lacks_bytes || budgeted_bytes(each.capacity) > 0; });
+  const Slot evicted = *oldest;
+  idle_.erase(oldest);
+  idle_bytes_ -= budgeted_bytes(evicted.capacity);
+  return evicted;
+}
+
+void Fences::destroy(const Slot& slot) noexcept {
   const Context::Current current(context_);
-  if (api().stream_synchronize(context_.stream()) != success) return;
+  const Result waited = slot.is_marked ? api().event_synchronize(slot.event)
+                                       : api().stream_synchronize(context_.stream());
+  if (waited != success) return;  // The context is gone or broken, and these with it.
   if (slot.memory != nullptr) api().free_pinned(slot.memory);
   if (slot.event != nullptr) api().event_destroy(slot.event);
 }

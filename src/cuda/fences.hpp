@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "backend/fence.hpp"
@@ -26,15 +27,19 @@ class Fences {
     EventHandle event = nullptr;
     void* memory = nullptr;  // The status word, and then the bytes.
     std::size_t capacity = 0;
+    bool is_marked = false;  // Whether the event follows every copy into the memory.
   };
 
   Slot take(std::size_t bytes);
   void give_back(const Slot& slot) noexcept;
+  /// Keeps the slot if there is room, or else takes out the oldest one that is in its way.
+  std::optional<Slot> keep_or_evict(const Slot& slot) noexcept;
+  void destroy(const Slot& slot) noexcept;
 
   Context context_;
-  BriefMutex mutex_;  // Guards all below.
-  std::vector<Slot> idle_;
-  std::size_t idle_bytes_ = 0;
+  BriefMutex mutex_;            // Guards all below.
+  std::vector<Slot> idle_;      // The oldest first.
+  std::size_t idle_bytes_ = 0;  // Of the large ones.
 };
 
 }  // namespace trine::detail::cuda

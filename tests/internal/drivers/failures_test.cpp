@@ -154,6 +154,19 @@ TEST_F(CudaFailures, AnAsyncReadSurvivesALackOfPinnedMemory) {
                "MemoryError [^\n]*pinning host memory[^\n]*\nok");
 }
 
+TEST_F(CudaFailures, ALargeReadLeavesRoomForOtherPinnedMemory) {
+  static Tensor large;
+  static Tensor medium;
+  const auto read_large = [] { (void)read_async(large), (void)record_event("cuda"); };
+  const auto read_medium = [] { (void)read_async(medium), (void)record_event("cuda"); };
+  const auto forbid_pinning = [] { fail_with("cuMemHostAlloc 2"); };
+  expect_lines(
+      {[] { large = on_gpu(10 << 20), medium = on_gpu(1 << 18); },
+       [&] { read_large(), forbid_pinning(), read_large(); },
+       [&] { fail_with("none 0"), read_medium(), forbid_pinning(), read_medium(); }, read_large},
+      "ok\nok\nok\nMemoryError [^\n]*pinning host memory[^\n]*");
+}
+
 TEST_F(CudaFailures, ALibraryIsNotBlamedForALostDevice) {
   static Tensor x;
   const auto transform_kept = [] { fft::fft(x); };
