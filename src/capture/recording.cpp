@@ -5,6 +5,7 @@
 #include "backend/frozen.hpp"
 #include "backend/interception.hpp"
 #include "backend/registry.hpp"
+#include "backend/running_replacer.hpp"
 #include "capture/program.hpp"
 #include "core/text.hpp"
 #include "graph/ownership.hpp"
@@ -92,6 +93,8 @@ bool Recording::admits(std::span<Tensor> arguments) {
 void Recording::append_signature(std::string& key, std::span<const Tensor> arguments) {
   append_bytes(key, default_device());
   append_bytes(key, replacement_epoch.load());
+  RunningReplacer::for_each([&](std::uint64_t number) { append_bytes(key, number); });
+  append_bytes(key, std::uint64_t{0});  // Ends that list.
   append_bytes(key, std::array{fusion_enabled(), vendor_routines_enabled(), tf32_enabled(),
                                TraceLevel::ambient()->is_active()});
   for (const Tensor& x : arguments) {

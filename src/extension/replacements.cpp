@@ -6,6 +6,7 @@
 
 #include "backend/command_log.hpp"
 #include "backend/interception.hpp"
+#include "backend/running_replacer.hpp"
 #include "core/brief_mutex.hpp"
 
 namespace trine::detail {
@@ -27,28 +28,6 @@ struct ReplacerList {
   BriefMutex mutex;
   Replacers newest_first;
   std::uint64_t changes = 0;
-};
-
-// A stack, through the frames of the calls under way on this thread.
-class RunningReplacer {
- public:
-  explicit RunningReplacer(const Replacer& replacer)
-      : replacer_(&replacer), outer_(std::exchange(innermost, this)) {}
-  RunningReplacer(const RunningReplacer&) = delete;
-  RunningReplacer& operator=(const RunningReplacer&) = delete;
-  ~RunningReplacer() { innermost = outer_; }
-
-  static bool includes(const Replacer& replacer) {
-    const RunningReplacer* each = innermost;
-    while (each != nullptr && each->replacer_ != &replacer) each = each->outer_;
-    return each != nullptr;
-  }
-
- private:
-  static constinit inline thread_local const RunningReplacer* innermost = nullptr;
-
-  const Replacer* replacer_;
-  const RunningReplacer* outer_;
 };
 
 }  // namespace
@@ -79,7 +58,8 @@ Replacers available_replacers(std::type_index routine, Device device) {
   ReplacerList& list = ReplacerList::instance();
   const std::lock_guard lock(list.mutex);
   for (const std::shared_ptr<const Replacer>& each : list.newest_first) {
-    if (each->device == device && each->routine == routine && !RunningReplacer::includes(*each)) {
+    if (each->device == device && each->routine == routine &&
+        !RunningReplacer::includes(each->number)) {
       found.push_back(each);
     }
   }
@@ -87,7 +67,7 @@ Replacers available_replacers(std::type_index routine, Device device) {
 }
 
 bool run_replacer(const Replacer& replacer, const std::function<bool()>& attempt) {
-  const RunningReplacer running(replacer);
+  const RunningReplacer running(replacer.number);
   if (current_recorder == nullptr) return attempt();
   if (!replacer.is_capturable) {
     current_recorder->forbid_replay();
