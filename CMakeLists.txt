@@ -1,4 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
+# include/trine/extension/backend.hpp has the version too.
 project(trine VERSION 0.1.0 DESCRIPTION "NumPy for C++20 on the CPU, CUDA and WebGPU" LANGUAGES CXX)
 
 option(TRINE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})

@@ -235,5 +235,6 @@ def replace_routine(
 
 def load_backend(path: str | os.PathLike[str], /) -> None:
     """Opens a C++ library and calls its trine_register_backend, once. The devices that it registers
-    can then be named like any other. Raises DeviceError if it is no such library."""
+    can then be named like any other. A bare name is first looked for in the current folder. Raises
+    DeviceError if it is no such library, or was built against another version of trine."""
     _core.extension.load_backend(os.fsencode(path))

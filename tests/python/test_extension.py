@@ -22,6 +22,9 @@ ROOT = Path(__file__).parents[2]
 BUILD = Path(_core.__file__).parents[2]
 LIBRARY = BUILD / "examples" / "libhost_backend.so"
 NOISE = np.random.default_rng(0).standard_normal((2, 5, 4)).astype("float32")
+needs_example = pytest.mark.skipif(
+    not LIBRARY.exists(), reason="the example host_backend was not built beside the package"
+)
 
 
 def sort(call: ext.Sort) -> Any:
@@ -207,6 +210,21 @@ def test_captures_and_solvers_call_it_every_time(device: str) -> None:
     assert_same(a @ x, host(b), 1000)
 
 
+def test_a_recording_made_inside_a_replacement_is_not_replayed_outside(device: str) -> None:
+    x, step = tr.ones((2, 2), dtype="float32"), tr.capture(lambda a, b: a @ b)
+    with ext.replace_routine(ext.Matmul, device, lambda call: step(call.a, call.b) + 100):
+        for _ in range(2):
+            assert (x @ x).tolist() == step(x, x).tolist() == 2 * [[102, 102]]
+
+
+def test_a_kept_operand_outlasts_a_write() -> None:
+    x, kept = counting(2, 2), []
+    with ext.replace_routine(ext.Matmul, "cpu", lambda c: kept.extend([c.a, np.array(c.a)])):
+        tr.eval(x @ x)
+    x[0, 0] = 9
+    assert [each.tolist() for each in kept] == 2 * [[[0, 1], [2, 3]]]
+
+
 def test_threads_share_a_replacement(device: str) -> None:
     x, results = counting(2, 2), []
 
@@ -241,6 +259,48 @@ def test_errors(device: str) -> None:
         ext.replace_routine(ext.Matmul, device, None)  # type: ignore[arg-type]
     with pytest.raises(tr.DeviceError, match="could not be loaded"):
         ext.load_backend(Path("/no/such/library.so"))
+
+
+@needs_example
+def test_an_event_on_a_registered_device_loses_no_error() -> None:
+    script = """
+import numpy as np, trine as tr
+tr.extension.load_backend("libhost_backend.so")
+x = tr.asarray([1, 2], dtype="int32", device="host")
+for start in (lambda y: tr.record_event("host"), tr.read_async):
+    y = x[tr.asarray([7], device="host")]
+    tr.eval(y)
+    start(y)
+    np.testing.assert_raises(IndexError, y.tolist)
+    tr.synchronize()
+tr.eval(x[tr.asarray([7], device="host")])
+event = tr.record_event("host")
+tr.eval(x ** (-x))
+tr.record_event("host")
+np.testing.assert_raises(IndexError, event.wait)
+np.testing.assert_raises(ValueError, tr.synchronize)
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=LIBRARY.parent, timeout=300, check=True)
+
+
+@needs_example
+@pytest.mark.parametrize(
+    ("stamp", "message"),
+    [
+        ('const char* trine_header_version() { return "0.0.9"; }', "against trine 0.0.9, and this"),
+        ("", "does not tell its version"),
+    ],
+)
+def test_a_library_of_another_version_is_refused(
+    stamp: str, message: str, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.chdir(tmp_path)
+    Path("old.cpp").write_text(f'extern "C" {{ void trine_register_backend() {{}} {stamp} }}')
+    # The library that it depends on has the right version, which must not count.
+    command = ["c++", "-shared", "-fPIC", "old.cpp", "-o", "libold.so", "-Wl,--no-as-needed"]
+    subprocess.run([*command, str(LIBRARY)], timeout=300, check=True)
+    with pytest.raises(tr.DeviceError, match=message):
+        ext.load_backend("libold.so")
 
 
 @pytest.mark.skipif(not (ROOT / "docs").is_dir(), reason="the manual is not beside the tests")

@@ -116,9 +116,10 @@ struct Backend {
 /// underscores, and if `open` is empty.
 TRINE_API void register_backend(const std::string& kind, Backend backend);
 
-/// Opens a shared library for good, and calls its trine_register_backend unless that has run. The
-/// library must be built against this version of trine. Throws DeviceError if it does not load or
-/// lacks that function, and what the function throws.
+/// Opens a shared library for good, and calls its trine_register_backend unless that has run. A
+/// name with no slash is a file in the current folder if there is one, and else the system's loader
+/// looks for it. Throws DeviceError if it does not load, lacks that function or was built with the
+/// headers of another version of trine, and what the function throws.
 TRINE_API void load_backend(const std::string& path);
 
 // For routines of a back end's own, on contiguous tensors that are not empty, or else these throw
@@ -134,3 +135,8 @@ TRINE_API Buffer writable_buffer_of(Tensor& x);
 
 /// What a library for load_backend defines. It calls register_backend and replace_routine.
 extern "C" TRINE_API void trine_register_backend();
+
+/// The version of these headers. Each library that includes them exports it, for load_backend.
+// It is weak, and not inline, so that it is emitted though nothing calls it.
+// NOLINTNEXTLINE(misc-definitions-in-headers)
+extern "C" TRINE_API __attribute__((weak)) const char* trine_header_version() { return "0.1.0"; }
