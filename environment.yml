@@ -9,6 +9,7 @@ dependencies:
   - ninja
   - ccache
   - patchelf
+  - lld=22.1.0
   # The library
   - libhwy=1.4.0
   - sleef=3.9.0

@@ -22,6 +22,7 @@ if(TRINE_PRECOMPILE)
   # Parsing these is two thirds of the time that a source takes.
   target_precompile_headers(trine_python PRIVATE <nanobind/nanobind.h> <algorithm> <atomic> <complex>
                             <functional> <memory> <optional> <span> <string> <variant> <vector>)
+  trine_precompile_own(trine_python trine/binding.hpp trine/tensor.hpp)
 endif()
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   # With a RUNPATH, a conda Python's own libraries would be out of reach of this module's.
@@ -55,6 +56,6 @@ if(TRINE_BUILD_TESTS)
   set(pytest ${Python_EXECUTABLE} -m pytest -q)
   add_test(NAME trine_python COMMAND ${pytest} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   # The longest test starts first, so that it does not run on alone at the end.
-  set_tests_properties(trine_python PROPERTIES COST 1000
+  set_tests_properties(trine_python PROPERTIES COST 1000 ENVIRONMENT "${narrow_lavapipe}"
     ENVIRONMENT_MODIFICATION PYTHONPATH=path_list_prepend:${CMAKE_CURRENT_BINARY_DIR})
 endif()

@@ -8,6 +8,9 @@ target_link_libraries(trine_internal INTERFACE Threads::Threads ${CMAKE_DL_LIBS}
 
 set(hidden CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 trine_add_precompiled(trine_headers)
+trine_precompile_own(trine_headers backend/backend.hpp core/text.hpp trine/error.hpp trine/tensor.hpp)
+target_include_directories(trine_headers PRIVATE ${PROJECT_SOURCE_DIR}/include
+                                                 ${CMAKE_CURRENT_SOURCE_DIR})
 set_target_properties(trine_headers PROPERTIES ${hidden})
 
 # Makes the object library trine_<layer> from the sources in the folder of that name. A layer with

@@ -13,6 +13,8 @@ endif()
 # The tests' own code is not timed, and compiles much faster unoptimised.
 set(optimisation -O0)
 trine_add_precompiled(trine_test_headers <gtest/gtest.h> <filesystem> <random> <thread>)
+trine_precompile_own(trine_test_headers trine/trine.hpp)
+target_include_directories(trine_test_headers PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(trine_test_headers PRIVATE GTest::gtest)
 set_target_properties(trine_test_headers PROPERTIES POSITION_INDEPENDENT_CODE OFF)
 target_compile_options(trine_test_headers PRIVATE ${optimisation} -fPIE)
@@ -23,10 +25,13 @@ set(pass_cuda TRINE_TEST_DEVICES=cuda)
 set(pass_webgpu TRINE_TEST_DEVICES=webgpu)
 set(pass_cuda_portable ${pass_cuda} TRINE_VENDOR=off)
 set(pass_webgpu_baseline ${pass_webgpu} TRINE_WEBGPU_PROFILE=baseline)
-# lavapipe compiles narrow vectors faster. Their width is its subgroup size, which the kernels of
-# the baseline profile never see. They get a cache of their own, since their code differs.
-set(lavapipe_webgpu_baseline LP_NATIVE_VECTOR_WIDTH=128
-                             MESA_SHADER_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/narrow_shaders)
+# lavapipe compiles narrow vectors faster. They get a cache of their own, since their code differs.
+set(narrow_lavapipe LP_NATIVE_VECTOR_WIDTH=128
+                    MESA_SHADER_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/narrow_shaders)
+set(narrow_lavapipe ${narrow_lavapipe} PARENT_SCOPE)
+set(lavapipe_webgpu_baseline ${narrow_lavapipe})
+# The width is also its subgroup size. These keep the processor's, so that two sizes are tested.
+set(folders_of_wide_subgroups api/sorting internal/gpu)
 set(folders_without_gpu internal/cpu)
 # These run once more, on the loops for processors without AVX2. Others have one set of loops.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
@@ -72,6 +77,9 @@ function(trine_add_tests folder library)
   target_compile_options(${name} PRIVATE ${optimisation})
   trine_use_precompiled(${name} trine_test_headers)
   add_test(NAME ${name} COMMAND ${name})
+  if(NOT folder IN_LIST folders_of_wide_subgroups)
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT "${narrow_lavapipe}")
+  endif()
 
   if(folder IN_LIST folders_of_cpu_loops AND NOT TRINE_SANITIZE)
     add_test(NAME ${name}.cpu_baseline COMMAND ${name})

@@ -68,6 +68,13 @@ def find_compiler(packages: Environment, sanitizer: str | None) -> str:
     return compiler
 
 
+def linker_settings(packages: Environment, sanitizer: str | None) -> dict[str, str]:
+    """Instrumented programs are large, and GNU's linker is slow on them."""
+    if not sanitizer or os.environ.get("CXX") or not packages.tool("ld.lld").exists():
+        return {}
+    return {f"CMAKE_{kind}_LINKER_FLAGS": "-fuse-ld=lld" for kind in ("EXE", "MODULE", "SHARED")}
+
+
 def settings(packages: Environment, sanitizer: str | None, named: str | None) -> dict[str, object]:
     return {
         "CMAKE_BUILD_TYPE": "Release",
@@ -78,12 +85,14 @@ def settings(packages: Environment, sanitizer: str | None, named: str | None) ->
         # Every program must load this libstdc++, as lavapipe needs a newer one than most systems'.
         "CMAKE_BUILD_RPATH": packages.prefix / "lib",
         "CMAKE_EXPORT_COMPILE_COMMANDS": "ON",
+        **linker_settings(packages, sanitizer),
         "Python_EXECUTABLE": packages.tool("python"),
         "TRINE_BATCH_LIBRARY": "ON" if sanitizer or is_ci() else "OFF",
         "TRINE_BATCH_TESTS": "ON" if sanitizer or is_ci() else "OFF",
         "TRINE_BUILD_PYTHON": "OFF" if sanitizer else "ON",
         "TRINE_PACKAGES": packages.prefix,
         "TRINE_PRECOMPILE": "ON",
+        "TRINE_PRECOMPILE_OWN": "ON" if sanitizer or is_ci() else "OFF",
         "TRINE_SANITIZE": SANITIZERS[sanitizer] if sanitizer else "",
         "TRINE_TESTS_NAMED": named or "",
         "TRINE_WARNINGS_AS_ERRORS": "ON" if is_ci() and not sanitizer else "OFF",

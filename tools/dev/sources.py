@@ -54,13 +54,13 @@ def local_functions(source: Path) -> set[str]:
 
 
 def compiler_options(command: str) -> list[str]:
-    """A compile command's options, without its files and its precompiled header."""
+    """A compile command's options, without its files, precompiled header and GCC's tuning."""
     words = iter(shlex.split(command)[1:])
     options = []
     for word in words:
         if word in {"-o", "-c", "-include", "-Xclang"}:
             next(words)
-        else:
+        elif not word.startswith("--param="):
             options.append(word)
     return options
 

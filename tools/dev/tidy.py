@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
+from . import preludes
 from .build import CLANG, CLASH_ADVICE, Build
 from .shell import CORES, ROOT, say, start
 from .sources import Unit, find_units, inputs, local_functions
@@ -55,11 +56,18 @@ def may_have_unused_name(source: Path) -> bool:
     return any(not re.search(rf"(?<![\w.])(?<!::){name}\b", uses) for name in names)
 
 
-def complaints(project: Build, unit: Unit, tool: str, words: list[object]) -> str:
+def complaints(
+    project: Build,
+    unit: Unit,
+    tool: str,
+    words: list[object],
+    prelude: preludes.Prelude | None = None,
+) -> str:
     """What a tool says if it rejects a unit. It is not run if it passed the unit before."""
     stamp = project.folder / "tidy" / fingerprint(tool, unit)
     if not stamp.exists():
-        result = start([project.environment.tool(tool), *words], capture=True)
+        more = prelude.options_to_use() if prelude else []
+        result = start([project.environment.tool(tool), *words, *more], capture=True)
         if result.returncode != 0:
             return result.stdout or f"{tool} failed with status {result.returncode}\n"
         stamp.parent.mkdir(exist_ok=True)
@@ -112,13 +120,13 @@ def are_tidy_alone(project: Build, sources: Iterable[Path], options: tuple[str, 
     return is_clean
 
 
-def is_tidy(project: Build, unit: Unit) -> bool:
+def is_tidy(project: Build, unit: Unit, prelude: preludes.Prelude | None) -> bool:
     """A batch can only acquit. Findings come from single sources, as without batches."""
-    if len(unit.sources) == 1:
+    if len(unit.sources) == 1 and prelude is None:
         return are_tidy_alone(project, unit.sources, unit.options)
     with as_one_file(unit) as (name, overlay):
         words: list[object] = ["--quiet", f"--vfsoverlay={overlay}", name, "--", *unit.options]
-        findings = complaints(project, unit, "clang-tidy", words)
+        findings = complaints(project, unit, "clang-tidy", words, prelude)
     suspects = blamed_sources(unit, findings) | set(filter(may_have_unused_name, unit.sources))
     if not are_tidy_alone(project, suspects, unit.options):
         return False
@@ -128,10 +136,10 @@ def is_tidy(project: Build, unit: Unit) -> bool:
     return compiles_as_one(project, unit) and are_tidy_alone(project, unit.sources, unit.options)
 
 
-def check_all(project: Build, units: list[Unit], judge: Callable[[Build, Unit], bool]) -> bool:
+def check_all(units: list[Unit], judge: Callable[[Unit], bool]) -> bool:
     largest_first = sorted(units, key=Unit.size, reverse=True)
     with ThreadPoolExecutor(CORES) as pool:
-        verdicts = list(pool.map(lambda unit: judge(project, unit), largest_first))
+        verdicts = list(pool.map(judge, largest_first))
     return all(verdicts)
 
 
@@ -139,7 +147,10 @@ def check(project: Build, files: list[Path], *, batched: bool) -> bool:
     """Prints what clang-tidy finds in the files, and returns whether they are clean."""
     units = find_units(project.folder, files, batched=batched)
     say(f"running clang-tidy on {sum(len(unit.sources) for unit in units)} sources")
-    verdicts = [*map(has_distinct_functions, units), check_all(project, units, is_tidy)]
+    verdicts = list(map(has_distinct_functions, units))
+    with tempfile.TemporaryDirectory() as folder:
+        chosen = preludes.assign(project, units if batched else [], Path(folder))
+        verdicts.append(check_all(units, lambda unit: is_tidy(project, unit, chosen.get(unit))))
     return all(verdicts)
 
 
@@ -147,5 +158,6 @@ def check_names(project: Build, files: list[Path]) -> bool:
     """Prints the names that clash within a batch of the files, and returns whether none does."""
     units = find_units(project.folder, files, batched=True)
     batches = [unit for unit in units if len(unit.sources) > 1]
-    verdicts = [*map(has_distinct_functions, batches), check_all(project, batches, compiles_as_one)]
+    verdicts = list(map(has_distinct_functions, batches))
+    verdicts.append(check_all(batches, lambda batch: compiles_as_one(project, batch)))
     return all(verdicts)
