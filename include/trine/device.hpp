@@ -28,7 +28,7 @@ class TRINE_API Device {
   Device(const char* name) : Device(std::string_view(name != nullptr ? name : "")) {}
   Device(const std::string& name) : Device(std::string_view(name)) {}
 
-  /// "cpu", "cuda" or "webgpu".
+  /// "cpu", "cuda", "webgpu", or the kind of a registered back end.
   std::string_view kind() const;
   /// Which one of that kind, from 0.
   int index() const { return index_; }

@@ -36,7 +36,7 @@ class TRINE_API Event {
 
   /// Whether the work before it has finished. It does not wait.
   bool is_done() const;
-  /// Waits for that work alone, and throws any error that its kernels found.
+  /// Waits for that work alone. If its kernels found an error, waits for all and throws that.
   void wait() const;
 
  private:

@@ -15,7 +15,7 @@ void add_events(nb::module_& module) {
           "Whether the work before it has finished. It does not wait.")
       .def(
           "wait", [](const Event& self) { unlocked([&] { self.wait(); }); },
-          "Waits for that work alone, and raises any error that its kernels found.");
+          "Waits for that work alone. If its kernels found an error, waits for all and raises it.");
   nb::class_<AsyncRead>(module, "AsyncRead", nb::is_final(),
                         "An array on its way to the host, from read_async.")
       .def(
