@@ -109,11 +109,11 @@ WITHOUT_DERIVATIVE = """add_gradient_hook all allclose any arange argmax argmin 
     default_device detach devices empty empty_like eval explain eye finfo flatnonzero from_dlpack
     frombuffer fusion_enabled get_printoptions grad hessian hvp identity iinfo int8_matmul is_leaf
     isclose isdtype isin jacfwd jacrev jvp load load_archive load_table memory_stats nonzero one_hot
-    ones ones_like promote_types properties release_cached_memory reset_peak_memory result_type save
-    save_archive savez savez_compressed searchsorted set_default_device set_fusion_enabled
-    set_memory_limit set_printoptions set_tf32_enabled set_thread_count set_vendor_routines_enabled
-    shares_memory stats supports synchronize tf32_enabled thread_count value_and_grad
-    vendor_routines_enabled vjp zeros zeros_like
+    ones ones_like promote_types properties read_async record_event release_cached_memory
+    reset_peak_memory result_type save save_archive savez savez_compressed searchsorted
+    set_default_device set_fusion_enabled set_memory_limit set_printoptions set_tf32_enabled
+    set_thread_count set_vendor_routines_enabled shares_memory stats supports synchronize
+    tf32_enabled thread_count value_and_grad vendor_routines_enabled vjp zeros zeros_like
     numpy_transfers_enabled set_numpy_transfers_enabled"""
 
 FUNCTIONS = {
