@@ -1,7 +1,5 @@
 #include "gpu/driver.hpp"
 
-#include "gpu/held_faults.hpp"
-
 namespace trine::detail::gpu {
 
 namespace {
@@ -11,7 +9,7 @@ class PassedFence final : public Fence {
   PassedFence(Driver& driver, const Storage* source, std::size_t offset, std::size_t bytes)
       : bytes_(bytes),
         status_(bytes == 0 ? driver.wait() : driver.read(*source, offset, bytes_.data(), bytes)) {
-    hold_faults(driver, status_);  // Nobody may ever wait for this fence.
+    driver.held_faults().hold(status_);  // Nobody may ever wait for this fence.
   }
 
   bool is_passed() override { return true; }

@@ -11,6 +11,7 @@
 
 #include "backend/allocator.hpp"
 #include "backend/fence.hpp"
+#include "gpu/held_faults.hpp"
 #include "trine/device.hpp"
 
 namespace trine::detail::gpu {
@@ -108,6 +109,11 @@ class Driver : public MemorySource {
   /// As Queueing::fence. By default it waits, as read does.
   virtual std::unique_ptr<Fence> fence(const Storage* source, std::size_t offset,
                                        std::size_t bytes);
+
+  HeldFaults& held_faults() { return held_faults_; }
+
+ private:
+  HeldFaults held_faults_;
 };
 
 }  // namespace trine::detail::gpu

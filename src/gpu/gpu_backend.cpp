@@ -10,7 +10,6 @@
 #include "backend/undertakings.hpp"
 #include "core/text.hpp"
 #include "gpu/dispatch_command.hpp"
-#include "gpu/held_faults.hpp"
 #include "gpu/lowering/plan_kernel.hpp"
 #include "gpu/routines/engine_bits.hpp"
 #include "gpu/routines/fft/fft.hpp"
@@ -229,14 +228,14 @@ std::unique_ptr<Kernel> GpuBackend::prepare(const Plan& plan) {
 void GpuBackend::synchronize() {
   allocator().require_own();
   const std::uint32_t status = driver_->wait();
-  throw_faults(status | take_held_faults(*driver_), device());
+  throw_faults(status | driver_->held_faults().take(), device());
 }
 
 std::unique_ptr<Fence> GpuBackend::fence(const Storage* source, std::size_t offset,
                                          std::size_t bytes) {
   allocator().require_own();
   if (bytes > 0) count(counters.transfers_to_host);
-  return with_held_faults(*driver_, driver_->fence(source, offset, bytes));
+  return driver_->held_faults().added_to(*driver_, driver_->fence(source, offset, bytes));
 }
 
 void GpuBackend::write(Storage& destination, const void* source, std::size_t bytes) {
@@ -246,7 +245,7 @@ void GpuBackend::write(Storage& destination, const void* source, std::size_t byt
 void GpuBackend::read(const Storage& source, std::size_t offset, void* destination,
                       std::size_t bytes) {
   const std::uint32_t status = driver_->read(source, offset, destination, bytes);
-  throw_faults(status | take_held_faults(*driver_), device());
+  throw_faults(status | driver_->held_faults().take(), device());
 }
 
 }  // namespace trine::detail::gpu
