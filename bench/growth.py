@@ -1,8 +1,4 @@
-#!/usr/bin/env python3
 """Run an op of each area on n and on 10 n elements, and show how its time and memory grow.
-
-    growth.py --device cuda
-    growth.py --threads 1 --cpu-time    on a busy machine
 
 A time is the least of several runs. Memory is the allocator's peak above the inputs. On the CPU
 with glibc, `resident` is the same for the whole process, and so includes working memory. Growth
@@ -17,13 +13,14 @@ import math
 import platform
 import re
 import tempfile
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 import trine as tr
+
+from bench.timing import common_parser, parsed
 
 Work = Callable[[], object]
 Law = Callable[[float], float]
@@ -173,7 +170,7 @@ def resident_peak(*, reset: bool = False) -> int:
 
 def measure(work: Work, options: argparse.Namespace) -> Cost:
     device = options.device
-    clock = time.process_time if options.cpu_time else time.perf_counter
+    clock: Callable[[], float] = options.clock
 
     def run() -> float:
         start = clock()
@@ -216,17 +213,11 @@ def report(case: Case, options: argparse.Namespace) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
-    parser.add_argument("--device", default="cpu")
-    parser.add_argument("--threads", type=int, default=tr.thread_count())
+    parser = common_parser(__doc__)
     parser.add_argument("--only", default="", help="a regular expression for the cases' names")
     parser.add_argument("--scale", type=float, default=1, help="multiplies every n")
     parser.add_argument("--budget", type=float, default=0.3, help="seconds for each time")
-    parser.add_argument("--cpu-time", action="store_true", help="use the process's clock")
-    options = parser.parse_args()
-    tr.set_thread_count(options.threads)
+    options = parsed(parser)
     tr.set_default_device(options.device)
     titles = ["ms", "MiB", "resident"][: 3 if options.device == "cpu" else 2]
     columns = "".join(f"{title:>10}{'at 10 n':>10}{'growth':>7} " for title in titles)

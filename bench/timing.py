@@ -40,7 +40,7 @@ def trine_turns(call: Callable[[], Any], device: str) -> dict[str, Turn]:
     return {"trine": turn(True), **({"portable": turn(False)} if device.startswith("cuda") else {})}
 
 
-def common_parser(description: str | None, rounds: int) -> argparse.ArgumentParser:
+def common_parser(description: str | None, rounds: int | None = None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         description=description, formatter_class=argparse.RawTextHelpFormatter
     )
@@ -51,7 +51,8 @@ def common_parser(description: str | None, rounds: int) -> argparse.ArgumentPars
         default=tr.thread_count(),
         help="NumPy and SciPy take OPENBLAS_NUM_THREADS",
     )
-    parser.add_argument("--rounds", type=int, default=rounds)
+    if rounds is not None:
+        parser.add_argument("--rounds", type=int, default=rounds)
     parser.add_argument(
         "--cpu-time",
         action="store_true",
