@@ -68,11 +68,14 @@ class KeyWriter {
       put(node.size);
       return;
     }
-    put(pack_bytes(recipe.space.size(), recipe.input_count, recipe.result, recipe.reduction,
-                   recipe.op, recipe.kind, recipe.dtype, flags));
+    put(pack_bytes(recipe.space.size(), recipe.input_count, recipe.reduction, recipe.op,
+                   recipe.kind, recipe.dtype, flags));
     put_all(recipe.space);
     if (visit.is_target) put(reinterpret_cast<std::uintptr_t>(node.backend));
-    if (recipe.function != 0) put(recipe.function);
+    if (recipe.function != 0) {
+      put(recipe.function);
+      put(recipe.result);
+    }
     if (recipe.kind == StepKind::reduce) put(recipe.reduced);
     if (recipe.kind == StepKind::gather) {
       put(recipe.gather_extent);

@@ -1,4 +1,5 @@
 // Elementwise functions that users write.
+#include <array>
 #include <bit>
 #include <cmath>
 #include <complex>
@@ -158,6 +159,22 @@ TEST_P(UserFunction, ResultsShareOneExpansion) {
   EXPECT_EQ(loops_in(explain(steps, highest)), loops_in(explain(steps)));
   EXPECT_EQ(cost_of([&] { eval(steps, highest); }).launches, 1);
   EXPECT_HOLDS(highest - steps, {1}, {9232 - 111});
+}
+
+TEST_P(UserFunction, ResultsPastThe256thAreToldApart) {
+  const auto sums = [](std::span<const Symbol> x) {
+    std::vector<Symbol> results;
+    results.reserve(257);
+    for (int i = 0; i <= 256; ++i) results.push_back(x[0] + i);
+    return results;
+  };
+  const DynamicElementwise function;
+  const Tensor x = array({1, 2}, {.dtype = int32});
+  for (const int wanted : {0, 256}) {
+    std::array<Operand, 1> arguments{x};
+    const Tensor result = function.call(sums, arguments)[static_cast<std::size_t>(wanted)];
+    EXPECT_HOLDS(result, {2}, {1.0 + wanted, 2.0 + wanted});
+  }
 }
 
 TEST_P(UserFunction, CountedLoopsNestAndDoNotWrap) {
