@@ -164,12 +164,17 @@ class SweepWriter {
                           (size > tolerance * 0.25 * coupling.noise);
     builder_.when(matters, [&] {
       const Rotation rotation(coupling);
+      // No barrier follows the sums, so a lane must not write what another read for them.
       panel_.crew_loop(
-          zero_, matrix_.rows, [&](Value row) { return both(pair, row); },
+          zero_, is_hermitian_ ? matrix_.columns : matrix_.rows,
+          [&](Value row) { return is_hermitian_ ? in_w_and_v(pair, row) : both(pair, row); },
           [&](Value row, const Elements& found) {
-            const Elements turned = rotation.apply(found[0], found[1]);
-            panel_.set(row, pair.first, turned[0]);
-            panel_.set(row, pair.second, turned[1]);
+            for (std::size_t first = 0; first < found.size(); first += 2) {
+              const Value place = first == 0 ? row : matrix_.columns + row;
+              const Elements turned = rotation.apply(found[first], found[first + 1]);
+              panel_.set(place, pair.first, turned[0]);
+              panel_.set(place, pair.second, turned[1]);
+            }
           });
     });
     // Eigenvalues need be accurate only beside the largest.
@@ -178,6 +183,12 @@ class SweepWriter {
 
   Elements both(const Pairing& pair, Value row) const {
     return {panel_.at(row, pair.first), panel_.at(row, pair.second)};
+  }
+
+  Elements in_w_and_v(const Pairing& pair, Value row) const {
+    Elements found = both(pair, row);
+    for (const Element& v : both(pair, matrix_.columns + row)) found.push_back(v);
+    return found;
   }
 
   // Sums over the crew of some real terms, and last of one that may be complex.
@@ -219,11 +230,7 @@ class SweepWriter {
 
   // Rounding leaves V^H W not quite Hermitian, and only its Hermitian part can be made diagonal.
   Elements hermitian_sums(const Pairing& pair, Value rows) const {
-    const auto read = [&](Value row) {
-      Elements found = both(pair, row);
-      for (const Element& v : both(pair, matrix_.columns + row)) found.push_back(v);
-      return found;
-    };
+    const auto read = [&](Value row) { return in_w_and_v(pair, row); };
     return add_up(3, rows, read, [](Elements& totals, const Elements& found) {
       for (std::size_t i = 0; i < 2; ++i) {
         totals[i].real = plus_real_dot(totals[i].real, found[2 + i], found[i]);
