@@ -4,6 +4,8 @@
 #include <numeric>
 #include <utility>
 
+#include "backend/zeros.hpp"
+
 namespace trine::detail {
 
 namespace {
@@ -53,14 +55,6 @@ void add_phases(std::vector<Correlation>& phases, const Correlation& whole, std:
     keep_every(phase.filters, axis, tap, -stride / common);
     phase.slides[which] = {1, dilation / common, (tap * dilation - first - padding) / stride};
   }
-}
-
-void write_zeros(Backend& backend, const BufferView& view) {
-  const Plan plan{{{.kind = StepKind::constant, .dtype = view.dtype},
-                   {.kind = StepKind::store, .dtype = view.dtype, .operand_count = 1}}};
-  Launch launch{view.size(), 1, {{view.storage.get(), view.offset, 1}}, {Constant()}};
-  launch.simplify();
-  backend.run(plan, launch);
 }
 
 }  // namespace

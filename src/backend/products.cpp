@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "backend/copy.hpp"
+#include "backend/zeros.hpp"
 
 namespace trine::detail {
 
@@ -53,14 +54,6 @@ class PlanExtender {
   Level level_;
 };
 
-void fill_with_zeros(Backend& backend, const BufferView& view) {
-  Plan plan{{{.kind = StepKind::constant, .dtype = view.dtype}}};
-  Launch launch{view.shape, view.shape.size(), {}, {Constant{}}};
-  PlanExtender(plan, launch).store(0, view);
-  launch.simplify();
-  backend.run(plan, launch);
-}
-
 void swap_last_two(Shape& list) { std::swap(list[list.size() - 2], list.back()); }
 
 }  // namespace
@@ -101,7 +94,7 @@ BufferView copy_matrices(Backend& backend, BufferView stack, const MatrixForm& f
     for (Shape* list : {&distinct, &stack.shape, &stack.strides}) swap_last_two(*list);
   }
   BufferView copy = backend.allocate(form.dtype, distinct);
-  if (distinct != stack.shape) fill_with_zeros(backend, copy);
+  if (distinct != stack.shape) write_zeros(backend, copy);
   copy.shape = stack.shape;
   copy_view(backend, stack, copy);
   for (std::size_t axis = 0; axis < row_axis; ++axis) {

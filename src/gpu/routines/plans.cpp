@@ -45,11 +45,4 @@ void add_partials(Backend& backend, const BufferView& partials, const Product& p
   reduce_products(backend, {terms}, product);
 }
 
-void clear(Backend& backend, const BufferView& view) {
-  Job job(view.size(), 1);
-  job.add({.kind = StepKind::store, .dtype = view.dtype}, {view.storage.get(), view.offset, {1}},
-          {job.constant(0, view.dtype)});
-  job.run(backend);
-}
-
 }  // namespace trine::detail::gpu

@@ -17,7 +17,4 @@ void reduce_products(Backend& backend, const std::vector<BufferView>& factors,
 /// The same for partial results of the product, which lie along a first axis.
 void add_partials(Backend& backend, const BufferView& partials, const Product& product);
 
-/// Writes zeros to a contiguous view.
-void clear(Backend& backend, const BufferView& view);
-
 }  // namespace trine::detail::gpu

@@ -4,8 +4,8 @@
 #include <bit>
 #include <utility>
 
+#include "backend/zeros.hpp"
 #include "core/text.hpp"
-#include "gpu/lowering/job.hpp"
 #include "gpu/routines/scatter_piece.hpp"
 #include "gpu/routines/views.hpp"
 
@@ -76,10 +76,7 @@ Claims make_claims(GpuBackend& backend, const ScatterPiece& piece) {
                 : extent;
   Claims claims{backend.allocate(uint32, size), backend.allocate(uint32, count)};
 
-  Job clear(size, 1);
-  clear.add({.kind = StepKind::store, .dtype = uint32},
-            {.storage = claims.table.storage.get(), .strides = 1}, {clear.constant(0, uint32)});
-  clear.run(backend);
+  write_zeros(backend, claims.table);
 
   const DType dtype = piece.positions.dtype;
   const CompiledKernel& kernel = backend.kernel(

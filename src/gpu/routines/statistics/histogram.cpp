@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "backend/zeros.hpp"
 #include "core/text.hpp"
-#include "gpu/routines/plans.hpp"
 #include "gpu/routines/statistics/routines.hpp"
 #include "gpu/routines/views.hpp"
 #include "trine/error.hpp"
@@ -127,7 +127,7 @@ void histogram(GpuBackend& backend, const Histogram& job) {
                         ", which counts up to ", UINT32_MAX);
     }
     use = bins <= shared_counters ? BinUse::count_in_group : BinUse::count_in_result;
-    clear(backend, job.counts);
+    write_zeros(backend, job.counts);
   }
   const DType dtype = job.in.dtype;
   const CompiledKernel& kernel = backend.kernel(

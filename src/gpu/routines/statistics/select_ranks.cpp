@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "backend/sort_keys.hpp"
+#include "backend/zeros.hpp"
 #include "core/text.hpp"
-#include "gpu/routines/plans.hpp"
 #include "gpu/routines/sorting/tile.hpp"
 #include "gpu/routines/statistics/routines.hpp"
 #include "gpu/routines/views.hpp"
@@ -272,7 +272,7 @@ void select_in_long_rows(GpuBackend& backend, const SelectRanks& job, std::int64
 
   BufferView states = backend.allocate(bits, {rows, count, 2});
   BufferView tallies = backend.allocate(uint32, {rows, count, digit_count});
-  clear(backend, tallies);
+  write_zeros(backend, tallies);
   std::uint64_t known_mask = 0;
   for (auto shift = static_cast<std::int64_t>(8 * itemsize(bits)) - 8; shift >= 0; shift -= 8) {
     for (std::int64_t begin = 0; begin < length; begin += span) {
