@@ -125,12 +125,6 @@ std::size_t GpuBackend::max_window_bytes() const {
          window_alignment(capabilities());
 }
 
-bool GpuBackend::can_bind(const BufferView& view) const {
-  const Footprint range = footprint(view.shape, view.strides, view.offset);
-  return window(*view.storage, view.dtype, view.offset, range).binding.bytes <=
-         capabilities().max_binding_bytes;
-}
-
 Window GpuBackend::window(const Storage& storage, DType dtype, std::int64_t offset,
                           Footprint footprint) const {
   const std::size_t size = itemsize(dtype);

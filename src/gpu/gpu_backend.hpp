@@ -44,11 +44,10 @@ class GpuBackend : public Backend, public Queueing {
                                const std::function<void(KernelBuilder&)>& build);
 
   /// Queues from 1 to 2^31 - 1 groups. Each view is bound over its footprint, and each argument is
-  /// converted to its declared type, integers wrapping. Throws DeviceError if a view fails
-  /// can_bind.
+  /// converted to its declared type, integers wrapping. Throws DeviceError if a view is too wide
+  /// to be bound.
   void launch(const CompiledKernel& kernel, std::int64_t groups,
               const std::vector<BufferView>& views, const std::vector<Scalar>& arguments = {});
-  bool can_bind(const BufferView& view) const;
   /// The most bytes from a view's lowest element to the end of its highest that can be bound.
   std::size_t max_window_bytes() const;
 

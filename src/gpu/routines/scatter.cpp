@@ -1,7 +1,5 @@
 // Halves a scatter until one launch can take each piece, and picks the kernels for it.
 #include <algorithm>
-#include <cstdlib>
-#include <initializer_list>
 #include <utility>
 
 #include "gpu/routines/routines.hpp"
@@ -20,12 +18,6 @@ bool fits(const GpuBackend& backend, const BufferView& view) {
   const auto words = static_cast<std::int64_t>(itemsize(view.dtype) / 4);
   return is_addressable(backend, view) &&
          (range.last - range.first + 1) * words <= max_span(backend, uint32);
-}
-
-std::size_t widest_scatter_axis(const Shape& shape, const Strides& strides) {
-  return std::ranges::max(std::initializer_list<std::size_t>{0, 1, 2}, {}, [&](std::size_t axis) {
-    return (shape[axis] - 1) * std::abs(strides[axis]);
-  });
 }
 
 void run_piece(GpuBackend& backend, const ScatterPiece& piece);
@@ -47,7 +39,7 @@ void halve_values(GpuBackend& backend, const ScatterPiece& piece, std::size_t ax
 }
 
 void halve_target(GpuBackend& backend, const ScatterPiece& piece) {
-  const std::size_t axis = widest_scatter_axis(piece.target.shape, piece.target.strides);
+  const std::size_t axis = widest_axis(piece.target);
   if (axis != item_axis) {
     halve_values(backend, piece, axis);
     return;
@@ -70,9 +62,10 @@ void run_piece(GpuBackend& backend, const ScatterPiece& piece) {
   if (piece.positions.size() > most_items) {
     halve_values(backend, piece, item_axis);
   } else if (!fits(backend, values)) {
-    halve_values(backend, piece, widest_scatter_axis(values.shape, values.strides));
+    halve_values(backend, piece, widest_axis(values));
   } else if (values.size() > most_values) {
-    halve_values(backend, piece, widest_scatter_axis(values.shape, {1, 1, 1}));
+    const auto longest = std::ranges::max_element(values.shape) - values.shape.begin();
+    halve_values(backend, piece, static_cast<std::size_t>(longest));
   } else if (!fits(backend, piece.target)) {
     halve_target(backend, piece);
   } else if (!piece.reduction) {

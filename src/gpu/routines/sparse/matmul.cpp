@@ -6,6 +6,7 @@
 
 #include "core/text.hpp"
 #include "gpu/collectives.hpp"
+#include "gpu/routines/linalg/arithmetic.hpp"
 #include "gpu/routines/sparse/routines.hpp"
 #include "gpu/routines/views.hpp"
 
@@ -23,15 +24,6 @@ constexpr std::int64_t least_wide = 8;
 
 Element zero_term(KernelBuilder& builder, DType dtype) {
   return scalar::identity(builder, Reduction::sum, dtype).value;
-}
-
-Element add_terms(const Element& a, const Element& b) {
-  return {a.dtype, a.real + b.real, a.imag.is_set() ? a.imag + b.imag : Value()};
-}
-
-Element multiply_terms(const Element& a, const Element& b) {
-  if (!a.imag.is_set()) return {a.dtype, a.real * b.real};
-  return {a.dtype, a.real * b.real - a.imag * b.imag, a.real * b.imag + a.imag * b.real};
 }
 
 // Declares a kernel's buffers and arguments, and finds its group's share.
@@ -97,19 +89,20 @@ void sum_between_marks(KernelBuilder& builder, const Buffer& terms, Value marks)
   Elements sums;
   Element open = zero;
   for (std::uint32_t i = 0; i < entries_each; ++i) {
-    sums.push_back(add_terms(open, terms.load(first + i)));
+    sums.push_back(dense::sum(open, terms.load(first + i)));
     open = choose((marks & (1U << i)) != 0U, zero, sums.back());
   }
   // An accumulator's position serves to tell whether a run has a mark.
   const Scanned<Accumulator> before = group_scan(
       builder, Accumulator{open, marks}, Accumulator{zero, builder.u32(0)},
       [](const Accumulator& a, const Accumulator& b) {
-        return Accumulator{choose(b.position != 0U, b.value, add_terms(a.value, b.value)),
+        return Accumulator{choose(b.position != 0U, b.value, dense::sum(a.value, b.value)),
                            a.position | b.position};
       });
   for (std::uint32_t i = 0; i < entries_each; ++i) {
     const Value is_cut_off = (marks & ((1U << i) - 1)) != 0U;
-    terms.store(first + i, choose(is_cut_off, sums[i], add_terms(before.exclusive.value, sums[i])));
+    terms.store(first + i,
+                choose(is_cut_off, sums[i], dense::sum(before.exclusive.value, sums[i])));
   }
 }
 
@@ -130,7 +123,7 @@ void build_column_product(KernelBuilder& builder, const SparseMatmul& job) {
     loaded.push_back(tile.values.load(entry));
     if (!tile.has_dense) continue;
     const Value place = load_position(tile.indices, entry) * tile.width + tile.strip;
-    loaded.back() = multiply_terms(loaded.back(), tile.dense.load(place));
+    loaded.back() = dense::product(loaded.back(), tile.dense.load(place));
   }
   marks.store(thread, builder.u32(0));
   builder.barrier();
@@ -178,7 +171,7 @@ void build_wide_product(KernelBuilder& builder, const SparseMatmul& job, std::ui
           const Elements factors =
               tile.dense.load_pack(load_position(tile.indices, first + i) * packs + pack, lanes);
           for (std::uint32_t lane = 0; lane < lanes; ++lane) {
-            sums[lane] = add_terms(sums[lane], multiply_terms(value, factors[lane]));
+            sums[lane] = dense::sum(sums[lane], dense::product(value, factors[lane]));
           }
         }
         totals.set(sums);
@@ -218,13 +211,14 @@ void build_carries(KernelBuilder& builder, const SparseMatmul& job, std::uint32_
   const Variable part(zero_term(builder, job.out.dtype));
   builder.for_loop(member, earlier_tiles, builder.u32(team), [&](Value back) {
     part.set(
-        add_terms(part.get(), carries.load((tile - 1U - back) * width.value + place.remainder)));
+        dense::sum(part.get(), carries.load((tile - 1U - back) * width.value + place.remainder)));
   });
   Element total = part.get();
-  if (team > 1) total = team_reduce(builder, {builder.u32(team), builder.u32(1)}, total, add_terms);
+  if (team > 1)
+    total = team_reduce(builder, {builder.u32(team), builder.u32(1)}, total, dense::sum);
   builder.when((member == 0U) & (earlier_tiles != 0U), [&] {
     const Value target = row * width.value + place.remainder;
-    out.store(target, add_terms(total, out.load(target)));
+    out.store(target, dense::sum(total, out.load(target)));
   });
 }
 
