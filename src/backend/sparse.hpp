@@ -40,12 +40,11 @@ struct LocateEntries {
   BufferView positions;  ///< (places).
 };
 
-/// The product of two matrices of compressed rows, in two calls. The first has no `indices` and
-/// fills `starts`. The second reads those, and fills the rest, with rising indices in each row.
+/// The product of two matrices of compressed rows, in two calls. The first has no `indices`, and
+/// fills `starts`, or on a GPU `lengths`. The second reads `starts`, and fills `indices`, which
+/// rise in each row, and `values`.
 ///
-/// A GPU takes only short rows of a, and arrays that each fit a binding. There all indices are
-/// int32, a's are replaced by pairs that tell where the rows of b which they name begin and end,
-/// and the first call leaves only each row's length in `starts`.
+/// A GPU takes only short rows of a, int32 indices, and arrays that each fit a binding.
 struct SparseProduct {
   static constexpr std::int64_t longest_gpu_row = 32;
 
@@ -57,10 +56,16 @@ struct SparseProduct {
   Factor a;
   Factor b;
   std::int64_t columns = 0;  ///< Of b.
-  BufferView starts;         ///< (rows + 1), int64.
+  BufferView starts{};       ///< (rows + 1); int64 on the CPU.
   BufferView indices{};
   BufferView values{};
-  std::uint32_t longest_row = 0;  ///< Of a, for a GPU.
+
+  // Only a GPU is given these.
+  std::uint32_t longest_row = 0;  ///< Of a.
+  /// For each entry of a, where the row of b that it names begins and ends. It stands in for
+  /// `a.indices` and `b.starts`.
+  BufferView ranges{};
+  BufferView lengths{};  ///< (rows): the entries in each row of the product.
 };
 
 /// A stable counting sort. A GPU may leave it unset.

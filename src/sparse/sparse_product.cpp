@@ -93,7 +93,8 @@ std::optional<Matrix> merge_short_rows(const Matrix& a, const Matrix& b) {
   const auto run = [&](const Tensor& starts, const auto& allocate_results) {
     const std::array operands{a.indptr(), ranges, a.data(), b.indices(), b.data(), starts};
     return call_routine(operands, [&](Backend& backend, std::span<const BufferView> in) {
-      SparseProduct job{{in[0], in[1], in[2]}, {{}, in[3], in[4]}, b.shape(1), in[5]};
+      SparseProduct job{{in[0], {}, in[2]}, {{}, in[3], in[4]}, b.shape(1), in[5]};
+      job.ranges = in[1];
       job.longest_row = static_cast<std::uint32_t>(longest[0]);
       BufferView result = allocate_results(backend, job);
       backend.routines().sparse_product(job);
@@ -102,7 +103,7 @@ std::optional<Matrix> merge_short_rows(const Matrix& a, const Matrix& b) {
   };
   Tensor starts = lists::offsets(run(a.indptr(),
                                      [&](Backend& backend, SparseProduct& job) {
-                                       return job.starts = backend.allocate(int32, {rows});
+                                       return job.lengths = backend.allocate(int32, {rows});
                                      }),
                                  int32);
   const auto total = starts(-1).item<std::int64_t>();

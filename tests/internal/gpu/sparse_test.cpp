@@ -103,7 +103,7 @@ TEST(SparseRoutines, CompileForCuda) {
   backend.routines().locate_entries({list, list, list, list, backend.allocate(int32, {100})});
   const SparseProduct::Factor factor{list, list, backend.allocate(complex128, {100})};
   backend.routines().sparse_product({factor, factor, 100, list, backend.allocate(int32, {100}),
-                                     backend.allocate(complex128, {100}), 32});
+                                     backend.allocate(complex128, {100}), 32, list});
   EXPECT_EQ(shaders.size(), 6);
   for (const gpu::Shader& shader : shaders) {
     EXPECT_NE(compiler->compile(shader.name, shader.source, 90).find("trine_kernel"),

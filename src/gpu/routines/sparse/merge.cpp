@@ -83,11 +83,11 @@ void merge_rows(GpuBackend& backend, const SparseProduct& job) {
   const CompiledKernel& kernel = backend.kernel(
       text_of("sparse_merge_", cursors, '_', dtype ? text_of(*dtype) : "count"), merging_threads,
       [&](KernelBuilder& builder) { build_merge(builder, cursors, dtype); });
-  std::vector<BufferView> views{job.a.starts, job.a.indices, job.b.indices};
+  std::vector<BufferView> views{job.a.starts, job.ranges, job.b.indices};
   if (dtype) {
     views.insert(views.end(), {job.indices, job.starts, job.a.values, job.b.values, job.values});
   } else {
-    views.push_back(job.starts);
+    views.push_back(job.lengths);
   }
   const std::int64_t rows = job.a.starts.size() - 1;
   backend.launch(kernel, ceil_divide<std::int64_t>(rows, merging_threads), views, {rows});
