@@ -23,8 +23,6 @@ namespace trine::detail::cuda {
 namespace {
 
 constexpr std::uint32_t default_mebibytes = 256;
-// Eviction touches only files with this in their name, which unfinished ones have too.
-constexpr std::string_view suffix = ".kernel";
 
 // An entry is this header, the key and the binary.
 struct Header {
@@ -39,7 +37,7 @@ std::uint64_t hash_of(std::string_view bytes) {
   return hash;
 }
 
-std::string file_name(std::string_view key) { return text_of(hash_of(key), suffix); }
+std::string file_name(std::string_view key) { return text_of(hash_of(key), ".kernel"); }
 
 class File {
  public:
@@ -103,7 +101,7 @@ std::vector<Listed> list_entries(int folder) {
   while (const dirent* item = readdir(listing)) {
     const std::string name = static_cast<const char*>(item->d_name);
     struct stat status{};
-    if (name.find(suffix) == std::string::npos ||
+    if (!is_kernel_cache_file(name) ||
         fstatat(folder, name.c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0) {
       continue;
     }

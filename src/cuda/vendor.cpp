@@ -1,8 +1,6 @@
 #include "cuda/vendor.hpp"
 
-#include <cstdio>
-
-#include "backend/settings.hpp"
+#include "backend/warning.hpp"
 #include "core/text.hpp"
 #include "cuda/graphs.hpp"
 #include "trine/error.hpp"
@@ -44,12 +42,8 @@ void open_or_warn(const Vendor& vendor, const Context& context, const std::funct
     open();
   } catch (const DeviceError& error) {
     require_unbroken_context();
-    if (environment("TRINE_WARNINGS") == "off") return;
-    std::fputs(
-        text_of("trine: warning: the portable kernels, which may be slower, stand in for ",
-                vendor.name, ": ", error.what(), ". TRINE_WARNINGS=off hides this message.\n")
-            .c_str(),
-        stderr);
+    warn(text_of("the portable kernels, which may be slower, stand in for ", vendor.name, ": ",
+                 error.what(), '.'));
   }
 }
 

@@ -4,13 +4,13 @@
 #include <array>
 #include <atomic>
 #include <bitset>
-#include <cstdio>
 #include <mutex>
 #include <system_error>
 #include <thread>
 #include <vector>
 
 #include "backend/settings.hpp"
+#include "backend/warning.hpp"
 #include "scalar/formula.hpp"
 
 namespace trine::detail {
@@ -109,15 +109,11 @@ void note_compile(const Schedule& schedule) {
   recent[compiles++ % remembered] = ops;
   if (has_warned || std::ranges::count(recent, ops) < too_many) return;
   has_warned = true;
-  if (environment("TRINE_WARNINGS") == "off") return;
-  std::fputs(
-      "trine: warning: a loop keeps compiling new kernels from the same ops, as what is pending "
-      "differs "
-      "from one evaluation to the next. Call eval on the loop's state at the end of each "
-      "iteration, and "
+  warn(
+      "a loop keeps compiling new kernels from the same ops, as what is pending differs from one "
+      "evaluation to the next. Call eval on the loop's state at the end of each iteration, and "
       "pass numbers that change to a user-written function as arguments. explain(x) shows what is "
-      "pending, and TRINE_WARNINGS=off hides this message.\n",
-      stderr);
+      "pending.");
 }
 
 }  // namespace trine::detail
