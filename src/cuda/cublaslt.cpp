@@ -160,7 +160,10 @@ class CublasLt::RecordedProduct final : public VendorCommand {
  public:
   RecordedProduct(const Context& context, const Library& library, std::shared_ptr<const Call> call,
                   gpu::Product product)
-      : context_(context), library_(library), call_(std::move(call)), product_(std::move(product)) {
+      : VendorCommand(context, calls_for(product)),
+        library_(library),
+        call_(std::move(call)),
+        product_(std::move(product)) {
     for (BufferView* view : views_of(product_)) {
       is_used_.push_back(std::exchange(view->storage, nullptr) != nullptr);
     }
@@ -176,16 +179,7 @@ class CublasLt::RecordedProduct final : public VendorCommand {
     library_.run(*call_, product, 0, workspace, stream);
   }
 
-  std::int64_t launches() const override { return calls_for(product_); }
-
-  void run(std::span<const Place> places) override {
-    const Context::Current current(context_);
-    enqueue(places, context_.stream());
-    count(counters.launches, launches());
-  }
-
  private:
-  Context context_;
   const Library& library_;
   std::shared_ptr<const Call> call_;
   gpu::Product product_;

@@ -35,7 +35,7 @@ class RecordedConvolution final : public VendorCommand {
  public:
   RecordedConvolution(const Context& context, dnn::Library& library,
                       std::shared_ptr<const dnn::Plan> plan, Convolution job)
-      : context_(context), library_(library), plan_(std::move(plan)), job_(std::move(job)) {
+      : VendorCommand(context, 1), library_(library), plan_(std::move(plan)), job_(std::move(job)) {
     for (BufferView* view : {&job_.first, &job_.second, &job_.result}) view->storage.reset();
   }
 
@@ -50,16 +50,7 @@ class RecordedConvolution final : public VendorCommand {
     library_.run(*plan_, job, workspace, stream);
   }
 
-  std::int64_t launches() const override { return 1; }
-
-  void run(std::span<const Place> places) override {
-    const Context::Current current(context_);
-    enqueue(places, context_.stream());
-    count(counters.launches);
-  }
-
  private:
-  Context context_;
   dnn::Library& library_;
   std::shared_ptr<const dnn::Plan> plan_;
   Convolution job_;

@@ -16,7 +16,7 @@ namespace {
 class RecordedTransform final : public VendorCommand {
  public:
   RecordedTransform(const Context& context, std::shared_ptr<const cufft::FftPlan> plan, Fft job)
-      : context_(context), plan_(std::move(plan)), job_(std::move(job)) {
+      : VendorCommand(context, 1), plan_(std::move(plan)), job_(std::move(job)) {
     job_.in.storage.reset();
     job_.out.storage.reset();
   }
@@ -31,16 +31,7 @@ class RecordedTransform final : public VendorCommand {
                stream);
   }
 
-  std::int64_t launches() const override { return 1; }
-
-  void run(std::span<const Place> places) override {
-    const Context::Current current(context_);
-    enqueue(places, context_.stream());
-    count(counters.launches, launches());
-  }
-
  private:
-  Context context_;
   std::shared_ptr<const cufft::FftPlan> plan_;
   Fft job_;
 };

@@ -158,6 +158,12 @@ class GraphReplay final : public Replay {
 
 }  // namespace
 
+void VendorCommand::run(std::span<const Place> places) {
+  const Context::Current current(context_);
+  enqueue(places, context_.stream());
+  count(counters.launches, launches_);
+}
+
 std::mutex& stream_capture_mutex() {
   static auto* const mutex = new std::mutex;  // Tensors may outlive any static object.
   return *mutex;

@@ -14,10 +14,18 @@ namespace trine::detail::cuda {
 /// A call of a vendor's library, whose kernels are known only once it has put them on a stream.
 class VendorCommand : public Command {
  public:
+  /// `launches` is what run adds to Stats::launches.
+  VendorCommand(const Context& context, std::int64_t launches)
+      : context_(context), launches_(launches) {}
+
   /// As run, on any stream, and counts nothing. The context must be current.
   virtual void enqueue(std::span<const Place> places, StreamHandle stream) = 0;
-  /// What run adds to Stats::launches.
-  virtual std::int64_t launches() const = 0;
+  void run(std::span<const Place> places) final;
+  std::int64_t launches() const { return launches_; }
+
+ private:
+  Context context_;
+  std::int64_t launches_;
 };
 
 /// Held while a stream is being captured, when waiting for the whole context is an error.
