@@ -24,6 +24,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -103,7 +104,15 @@ def uniform(shape: tuple[int, ...], seed: int) -> np.ndarray:
     return np.resize(block * 0.95 + 0.05, shape)
 
 
-def measure(engine: Engine, work: Workload, n: int, budget: float) -> dict[str, Any]:
+def measure(
+    engine: Engine,
+    work: Workload,
+    n: int,
+    budget: float,
+    turn: Callable[[], AbstractContextManager[object]] = nullcontext,
+) -> dict[str, Any]:
+    """Compiles before it enters `turn`, times inside it, and samples the answers after it."""
+
     def make_inputs(first_seed: int) -> list[Any]:
         return [
             engine.upload(uniform(s, seed)) for seed, s in enumerate(work.shapes(n), first_seed)
@@ -120,10 +129,11 @@ def measure(engine: Engine, work: Workload, n: int, budget: float) -> dict[str, 
         return time.perf_counter() - start, outputs
 
     first = once()[0]
-    once()
     times: list[float] = []
-    while len(times) < 5 or (sum(times) < budget and len(times) < 200):
-        times.append(once()[0])
+    with turn():
+        once()
+        while len(times) < 5 or (sum(times) < budget and len(times) < 200):
+            times.append(once()[0])
     inputs = make_inputs(100)
     answers = [engine.download(output) for output in once()[1]]
     picks = [np.random.default_rng(1).integers(a.size, size=min(a.size, SAMPLES)) for a in answers]

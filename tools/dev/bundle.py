@@ -26,6 +26,7 @@ GRAPHICS_LIBRARIES = ["libEGL.so.1", "libX11.so.6", "libXext.so.6"]
 LAUNCHER_PROGRAMS = ["mpirun", "hydra_pmi_proxy"]
 OTHER_PROGRAMS = {
     "trine_bench": "bench",
+    "trine_kalman": "bench",
     "trine_ranks_bench": "bench",
     "correlate": "examples",
     "data_parallel": "examples",

@@ -11,6 +11,7 @@ usage: run test [OPTION...] [NAME...]   the test programs with NAME in their nam
          --jobs N        programs at a time (default: the number of cores)
          --timeout S     seconds for each program (default: 300)
        run bench [REGEX [OPTION...]]    the benchmarks whose names match
+       run report [OPTION...]           every benchmark beside the host's peers; see its --help
        run demo [FILE [OPTION...]]      the demo
        run python [ARGUMENT...]         the host's python3 with trine; see source/bench/yardstick
        run mpirun -n N PROGRAM [ARG...] ranks on this host, by the bundle's MPI or else the host's
@@ -111,6 +112,7 @@ shift
 case $command in
   test) run_tests "$@" ;;
   bench) exec trine_bench ${1:+"--benchmark_filter=$1"} "${@:2}" ;;
+  report) PYTHONPATH=$here/python:$here/source${PYTHONPATH:+:$PYTHONPATH} exec python3 -m bench.report "$@" ;;
   demo) exec correlate "$@" ;;
   python) PYTHONPATH=$here/python${PYTHONPATH:+:$PYTHONPATH} exec python3 "$@" ;;
   mpirun) run_ranks "$@" ;;

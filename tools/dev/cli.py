@@ -5,13 +5,14 @@ from __future__ import annotations
 import argparse
 import sys
 
-from . import bench, bundle, demo, docs, fuzz, install, lint, mpirun, python, test
+from . import bench, bundle, demo, docs, fuzz, install, lint, mpirun, python, report, test
 from .shell import DevError
 
 COMMANDS = {
     "demo": demo,
     "test": test,
     "bench": bench,
+    "report": report,
     "fuzz": fuzz,
     "lint": lint,
     "docs": docs,
