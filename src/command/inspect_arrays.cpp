@@ -3,6 +3,7 @@
 
 #include "command/inspection.hpp"
 #include "command/summary.hpp"
+#include "core/layout.hpp"
 #include "io/archives/npz.hpp"
 #include "io/archives/safetensors.hpp"
 #include "io/npy.hpp"

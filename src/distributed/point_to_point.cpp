@@ -7,6 +7,7 @@
 #include "trine/elementwise.hpp"
 #include "trine/operators.hpp"
 #include "trine/reductions.hpp"
+#include "trine/selection.hpp"
 
 namespace trine::detail::ranks {
 
