@@ -112,7 +112,7 @@ def main() -> int:
     results = json.loads(path.read_text()) if path.exists() else {}
     deadline = time.monotonic() + options.seconds
 
-    waiting = []
+    waiting: list[tuple[Path, list[str]]] = []
     for program in options.programs:
         known = results.setdefault(program.name, {})
         tests = [name for name in tests_of(program) if re.search(options.matching, name)]
