@@ -27,10 +27,16 @@ from .settings import Setting, cores_apart
 Cells = dict[str, float | str]
 
 
+def peers_environment() -> dict[str, str]:
+    """A forced OpenBLAS core type would slow the peers down."""
+    return {key: text for key, text in os.environ.items() if not key.startswith("OPENBLAS_")}
+
+
 class Worker:
     def __init__(
-        self, setting: Setting, engine: str, names: Sequence[str], budget: float, place: int
+        self, setting: Setting, engine: str, names: Sequence[str], budget: float | None, place: int
     ) -> None:
+        """With no budget it only compiles and runs each row, waits for no turn and says nothing."""
         self.setting = setting
         self.engine = engine
         self.row: dict[str, Any] | None = None
@@ -40,13 +46,17 @@ class Worker:
         count = len(setting.cores)
         self.own_cores = [cores[(place * count + each) % len(cores)] for each in range(count)]
         script = YARDSTICK / "worker.py"
+        channel = subprocess.DEVNULL if budget is None else subprocess.PIPE
+        # torch.compile's helper processes would run on while their parent is stopped.
+        variables = peers_environment() | {"TORCHINDUCTOR_COMPILE_THREADS": "1"}
+        if budget is None:
+            variables["OMP_WAIT_POLICY"] = "passive"
         self.process = subprocess.Popen(
-            [sys.executable, script, engine, setting.device, str(budget), *names],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
+            [sys.executable, script, engine, setting.device, str(budget or 0), *names],
+            stdin=channel,
+            stdout=channel,
             text=True,
-            # A forced OpenBLAS core type would slow the peers down.
-            env={key: text for key, text in os.environ.items() if not key.startswith("OPENBLAS_")},
+            env=variables,
             preexec_fn=lambda: os.sched_setaffinity(0, self.own_cores),
         )
 
@@ -120,18 +130,16 @@ def fill_compilers_cache(settings: Sequence[Setting], names: Sequence[str]) -> N
     shares = min(len(names), len(cores_apart()) // max(len(users), 1))
     if shares < 2:
         return
+    print(f"filling torch.compile's cache with {shares * len(users)} processes", flush=True)
     with ExitStack() as stack:
-        workers = []
+        workers: list[Worker] = []
         for setting in users:
             for share in range(shares):
-                workers.append(Worker(setting, "torch.compile", names[share::shares], 0, share))
+                part = names[share::shares]
+                workers.append(Worker(setting, "torch.compile", part, None, len(workers)))
                 stack.callback(workers[-1].close)
         for worker in workers:
-            assert worker.process.stdin
-            worker.process.stdin.close()  # It then waits for no turn.
-        for worker in workers:
-            assert worker.process.stdout
-            worker.process.stdout.read()
+            worker.process.wait()
 
 
 def rows(

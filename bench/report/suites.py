@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import ROOT
+from .lockstep import peers_environment
 from .settings import Setting
 
 Command = tuple[str, ...]
@@ -65,9 +66,8 @@ def run(words: list[str], setting: Setting, log: Path) -> str | None:
     program = sys.executable if words[0] == "python" else shutil.which(words[0])
     if program is None:
         return f"{words[0]} is not on the PATH"
-    variables = {key: text for key, text in os.environ.items() if not key.startswith("OPENBLAS_")}
     # All the ranks of the collectives are here, so nothing need listen on a network.
-    variables = {"HYDRA_IFACE": "lo", "UCX_NET_DEVICES": "lo", **variables}
+    variables = {"HYDRA_IFACE": "lo", "UCX_NET_DEVICES": "lo", **peers_environment()}
     with log.open("w") as output:
         print("$", *words, file=output, flush=True)
         status = subprocess.run(
