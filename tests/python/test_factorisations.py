@@ -225,3 +225,16 @@ def test_a_forked_child_factorises():
     child.start()
     child.join(60)
     assert child.exitcode == 0
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.complex128])
+@pytest.mark.parametrize("columns", [1, 3])
+@pytest.mark.parametrize("lower", [False, True])
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_a_large_triangle_with_few_columns_on_the_cpu(dtype, columns, lower, order):
+    n = 613
+    a = drawn(n, n, dtype=dtype) / n + np.eye(n, dtype=dtype)
+    b = drawn(n, columns, dtype=dtype)
+    x = tr.asarray(a, device="cpu") if order == "C" else tr.asarray(a.T.copy(), device="cpu").T
+    found = tr.linalg.solve_triangular(x, tr.asarray(b, device="cpu"), lower=lower)
+    assert_close(found, np.linalg.solve(np.tril(a) if lower else np.triu(a), b))

@@ -13,6 +13,13 @@ void subtract_product(Matrix<T> a, CBLAS_TRANSPOSE form, Matrix<T> b, Matrix<T> 
   if (c.rows == 0) return;
   const T minus_one = -1;
   const T one = 1;
+  if (c.columns == 1) {
+    const bool is_transposed = form != CblasNoTrans;
+    TRINE_BLAS(gemv)(CblasColMajor, form, is_transposed ? b.rows : c.rows,
+                     is_transposed ? c.rows : b.rows, blas_factor(minus_one), a.data, a.leading(),
+                     b.data, 1, blas_factor(one), c.data, 1);
+    return;
+  }
   TRINE_BLAS(gemm)(CblasColMajor, form, CblasNoTrans, c.rows, c.columns, b.rows,
                    blas_factor(minus_one), a.data, a.leading(), b.data, b.leading(),
                    blas_factor(one), c.data, c.leading());
@@ -37,11 +44,35 @@ void substitute(Matrix<T> a, TriangleForm form, Matrix<T> x) {
                    x.rows, x.columns, blas_factor(one), a.data, a.leading(), x.data, x.leading());
 }
 
+// Many columns are shared out. For a few, the triangle is halved, and the rows of the product
+// between the halves are.
 template <class T>
 void substitute_on_pool(Matrix<T> a, TriangleForm form, Matrix<T> x) {
-  Slices(x.columns, 0.5 * x.rows * x.rows * x.columns).run([&](int first, int size) {
-    substitute(a, form, x.block(0, first, x.rows, size));
+  const Slices columns(x.columns, 0.5 * x.rows * x.rows * x.columns);
+  if (x.rows <= 256 || 2 * columns.count() > machine_cores()) {
+    columns.run([&](int first, int size) { substitute(a, form, x.block(0, first, x.rows, size)); });
+    return;
+  }
+  const bool is_transposed = form.transposition != CblasNoTrans;
+  Columns earlier{0, x.rows / 32 * 16};
+  Columns later{earlier.end(), x.rows - earlier.end()};
+  if ((form.triangle == CblasLower) == is_transposed) std::swap(earlier, later);
+  const auto rows_of_x = [&](Columns rows) {
+    return x.block(rows.first, 0, rows.count, x.columns);
+  };
+  const auto solve = [&](Columns half) {
+    substitute_on_pool(a.block(half.first, half.first, half.count, half.count), form,
+                       rows_of_x(half));
+  };
+  solve(earlier);
+  const double products = (streaming_cost + x.columns) * earlier.count * later.count;
+  Slices(later.count, products).run([&](int first, int size) {
+    first += later.first;
+    subtract_product(is_transposed ? a.block(earlier.first, first, earlier.count, size)
+                                   : a.block(first, earlier.first, size, earlier.count),
+                     form.transposition, rows_of_x(earlier), rows_of_x({first, size}));
   });
+  solve(later);
 }
 
 // Makes the swaps of the steps from `begin` to `end`.

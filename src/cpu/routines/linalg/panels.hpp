@@ -15,8 +15,12 @@ struct Columns {
   int count;
 };
 
-/// How many columns to factorise at a time.
-inline int panel_width(int steps) { return steps < 256 ? 32 : steps < 1024 ? 64 : 128; }
+/// How many columns to factorise at a time. Wide panels make faster products, but one thread does
+/// work in proportion to the width, which many others would wait for.
+inline int panel_width(int steps) {
+  if (steps < 256) return 32;
+  return steps < std::max(1024, 256 * machine_cores()) ? 64 : 128;
+}
 
 /// Calls factorise(panel) on each panel of the first `steps` columns, and update(panel, columns) on
 /// slices of all that lie to its right. One thread updates and factorises the next panel while the
@@ -31,7 +35,7 @@ void sweep_panels(int rows, int columns, int steps, const Factorise& factorise,
     const Columns next{panel.end(), std::min(width, steps - panel.end())};
     const int rest = columns - next.end();
     const double products = 1.0 * (rows - panel.first) * panel.count * rest;
-    const Slices slices(rest, products, rest < 128 * machine_cores() ? 1 : 3);
+    const Slices slices(rest, products, rest < 128 * machine_cores() ? 2 : 3);
     const auto task = [&](int index) {
       if (index > 0) {
         update(panel, Columns{next.end() + slices.first(index - 1), slices.size(index - 1)});
