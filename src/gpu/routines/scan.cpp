@@ -37,12 +37,12 @@ struct Geometry {
 
     // A carry is rounded once for each tile, so a bound on the tiles in a chunk bounds the error.
     constexpr std::int64_t max_tiles = 256;
-    constexpr std::int64_t few_tiles = 4;
+    constexpr std::int64_t few_tiles = 8;
     const std::int64_t tile_length = run_length << size_bits;
     const std::int64_t tiles = ceil_divide(length, tile_length);
     const std::int64_t threads = lines << size_bits;
     const bool is_whole = tiles <= few_tiles || 2 * threads >= busy_threads;
-    const std::int64_t wanted_chunks = is_whole ? 1 : 8 * busy_threads / threads;
+    const std::int64_t wanted_chunks = is_whole ? 1 : 16 * busy_threads / threads;
     chunk_length = std::min(ceil_divide(tiles, wanted_chunks), max_tiles) * tile_length;
     chunks = ceil_divide(length, chunk_length);
   }
@@ -82,8 +82,10 @@ void launch(GpuBackend& backend, const ScanKernel& kernel, const Geometry& geome
 // A seed, if there is one, is the result that precedes each line of a job with one outer entry.
 void scan_addressable(GpuBackend& backend, const Scan& job, const BufferView* seed) {
   const Geometry geometry(job.in.shape, scan_run_length(job.in.dtype));
-  const ScanKernel kernel{
-      .reduction = job.reduction, .dtype = job.in.dtype, .access = choose_access(job, geometry)};
+  const ScanKernel kernel{.reduction = job.reduction,
+                          .dtype = job.in.dtype,
+                          .access = choose_access(job, geometry),
+                          .is_one_team = (1 << geometry.size_bits) == group_size};
   // `in` stands in for the buffers that will not be read.
   BufferView carries = job.in;
   if (geometry.chunks > 1) {

@@ -32,6 +32,7 @@ class ChunkWriter {
     const Value stride_bits = builder.argument(Type::u32);
     has_seed_ = builder.argument(Type::u32) != 0U;
     team_ = {1U << size_bits, 1U << stride_bits};
+    if (kernel.is_one_team) team_ = {builder.u32(ScanKernel::group_size), builder.u32(1)};
     const Value thread = builder.thread();
     member_ = (thread >> stride_bits) & (team_.size - 1U);
     const Value number = builder.group() * (ScanKernel::group_size >> size_bits) +
@@ -53,14 +54,19 @@ class ChunkWriter {
   }
 
   void write() {
+    if (kernel_.only_totals && kernel_.reduction == Reduction::sum) return write_sums();
     const Value is_continued =
         kernel_.only_totals ? builder_.constant(Type::boolean, false) : has_seed_ | (chunk_ > 0U);
     const Variable carry(identity(builder_, kernel_.reduction, kernel_.dtype).value);
     if (!kernel_.only_totals) load_carry(carry);
     const Value tile_length = team_.size * run_length_;
+    // The next tile is on its way while this one is scanned.
+    const Variable loaded(load_tile(chunk_ * chunk_length_));
     builder_.for_loop(builder_.u32(0), chunk_length_, tile_length, [&](Value tile) {
       const Value start = chunk_ * chunk_length_ + tile;
-      Elements run = load_run(start);
+      Elements run = in_runs(loaded.get());
+      builder_.when(tile + tile_length < chunk_length_,
+                    [&] { loaded.set(load_tile(start + tile_length)); });
       for (std::size_t i = 1; i < run.size(); ++i) run[i] = combine(run[i - 1], run[i]);
       const TeamScan team = scan_team(run.back());
       const Value has_carry = is_continued | (tile > 0U);
@@ -72,9 +78,7 @@ class ChunkWriter {
       }
       carry.set(after(has_carry, carry.get(), team.total));
     });
-    if (kernel_.only_totals) {
-      builder_.when((member_ == 0U) & !is_spare_, [&] { out_.store(number_, carry.get()); });
-    }
+    if (kernel_.only_totals) store_total(carry.get());
   }
 
  private:
@@ -82,6 +86,25 @@ class ChunkWriter {
     Element before;  // Unspecified for the first member.
     Element total;
   };
+
+  // Terms may change places, so each thread adds up its own and the team meets only once.
+  void write_sums() {
+    const auto sum_of_run = [&](Value tile) {
+      const Elements run = in_runs(load_tile(chunk_ * chunk_length_ + tile));
+      Element sum = run[0];
+      for (std::size_t i = 1; i < run.size(); ++i) sum = combine(sum, run[i]);
+      return sum;
+    };
+    const Value tile_length = team_.size * run_length_;
+    const Variable sum(sum_of_run(builder_.u32(0)));
+    builder_.for_loop(tile_length, chunk_length_, tile_length,
+                      [&](Value tile) { sum.set(combine(sum.get(), sum_of_run(tile))); });
+    store_total(scan_team(sum.get()).total);
+  }
+
+  void store_total(const Element& total) const {
+    builder_.when((member_ == 0U) & !is_spare_, [&] { out_.store(number_, total); });
+  }
 
   Element combine(const Element& earlier, const Element& later) const {
     return scalar::combine(kernel_.reduction, {earlier}, {later}).value;
@@ -125,14 +148,18 @@ class ChunkWriter {
     builder_.barrier();
   }
 
+  Elements in_runs(Elements loaded) const {
+    if (is_staged()) regroup(loaded, &ChunkWriter::moved, &ChunkWriter::in_run);
+    return loaded;
+  }
+
   // These two take the start of the tile in the line.
-  Elements load_run(Value start) const {
+  Elements load_tile(Value start) const {
     Elements run;
     for (std::uint32_t i = 0; i < run_length_; i += lanes_) {
       const Elements pack = in_.load_pack(pack_at(min(start + moved(i), length_ - 1U)), lanes_);
       run.insert(run.end(), pack.begin(), pack.end());
     }
-    if (is_staged()) regroup(run, &ChunkWriter::moved, &ChunkWriter::in_run);
     return run;
   }
 
@@ -151,22 +178,31 @@ class ChunkWriter {
   TeamScan scan_team(const Element& value) const {
     const Variable before(value);
     const Variable total(value);
+    const auto step = [&](Value bit, auto fetch) {
+      const Value thread = builder_.thread();
+      const Element mine = total.get();
+      const Element other =
+          with_registers(mine, (builder_.*fetch)(registers_of(mine), thread ^ bit));
+      const Value is_later = (thread & bit) != 0U;
+      const Value has_before = (thread & (bit - team_.stride)) != 0U;
+      const Element extended = choose(has_before, combine(other, before.get()), other);
+      before.set(choose(is_later, extended, before.get()));
+      total.set(combine(choose(is_later, other, mine), choose(is_later, mine, other)));
+    };
+    if (kernel_.is_one_team) {
+      for (std::uint32_t bit = 1; bit < ScanKernel::group_size; bit *= 2) {
+        step(builder_.u32(bit),
+             bit < builder_.subgroup_size() ? &KernelBuilder::shuffle : &KernelBuilder::exchange);
+      }
+      return {before.get(), total.get()};
+    }
     const Variable distance(team_.stride);
     const auto run_until = [&](Value end, auto fetch) {
-      const auto step = [&] {
-        const Value thread = builder_.thread();
-        const Value bit = distance.get();
-        const Element mine = total.get();
-        const Element other =
-            with_registers(mine, (builder_.*fetch)(registers_of(mine), thread ^ bit));
-        const Value is_later = (thread & bit) != 0U;
-        const Value has_before = (thread & (bit - team_.stride)) != 0U;
-        const Element extended = choose(has_before, combine(other, before.get()), other);
-        before.set(choose(is_later, extended, before.get()));
-        total.set(combine(choose(is_later, other, mine), choose(is_later, mine, other)));
-        distance.set(bit * 2U);
-      };
-      builder_.while_loop([&] { return distance.get() < end; }, step);
+      builder_.while_loop([&] { return distance.get() < end; },
+                          [&] {
+                            step(distance.get(), fetch);
+                            distance.set(distance.get() * 2U);
+                          });
     };
     const Value span = team_.size * team_.stride;
     if (builder_.subgroup_size() > 1) {
@@ -204,7 +240,7 @@ class ChunkWriter {
 std::string ScanKernel::name() const {
   constexpr std::array accesses{"_direct", "_packed", "_staged"};
   return text_of(only_totals ? "scan_totals_" : "scan_", detail::name(reduction), '_', dtype,
-                 accesses[static_cast<std::size_t>(access)]);
+                 accesses[static_cast<std::size_t>(access)], is_one_team ? "_wide" : "");
 }
 
 void ScanKernel::build(KernelBuilder& builder) const { ChunkWriter(*this, builder).write(); }

@@ -32,12 +32,13 @@ struct ScanKernel {
   DType dtype = float32;
   bool only_totals = false;  ///< For whole chunks only.
   ScanAccess access = ScanAccess::direct;
+  bool is_one_team = false;  ///< The whole group is one team, whose steps are then unrolled.
 
   std::string name() const;
   void build(KernelBuilder& builder) const;
 };
 
-/// The elements in a thread's run.
-constexpr std::uint32_t scan_run_length(DType dtype) { return 2 * vector_lanes(dtype); }
+/// The elements in a thread's run: one pack, so that each store of a subgroup fills its sectors.
+constexpr std::uint32_t scan_run_length(DType dtype) { return vector_lanes(dtype); }
 
 }  // namespace trine::detail::gpu
