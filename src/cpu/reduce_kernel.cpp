@@ -181,14 +181,19 @@ class Worker {
     return stack_;
   }
 
-  // Ends a block from its subtrees' partial results, which lie one after another.
-  void join(const std::byte* subtrees, std::int64_t count) {
+  // The partial results of neighbouring subtrees together, from their own, which lie in a row.
+  const std::byte* join(const std::byte* subtrees, std::int64_t count) {
     for (std::int64_t i = 0; i < count; ++i) {
       std::memcpy(state(depth_).data, subtrees + i * state_bytes_,
                   static_cast<std::size_t>(state_bytes_));
       push(recipe_.sweeps[0]);
     }
     collapse(recipe_.sweeps[0]);
+    return stack_;
+  }
+
+  void end_block(const std::byte* subtrees, std::int64_t count) {
+    join(subtrees, count);
     run_rows(0);
     run_rows(1);
   }
@@ -322,6 +327,8 @@ class ReduceKernel final : public CountedKernel {
   }
 
  private:
+  static constexpr std::int64_t fan_in = 16;  // A power of two, so that a group is a subtree too.
+
   // Blocks are split only if there are too few of them to keep the threads busy.
   static std::int64_t subtree_tiles(const Schedule& schedule, std::int64_t blocks,
                                     std::int64_t tiles, double tile_cycles) {
@@ -330,13 +337,13 @@ class ReduceKernel final : public CountedKernel {
     const std::int64_t pieces = 8 * threads;
     if (threads == 1 || blocks >= pieces) return tiles;
     const std::int64_t least =
-        std::max({schedule.leaf_tiles, grain_for(tile_cycles), blocks * tiles / (2 * pieces)});
+        std::max({schedule.leaf_tiles, grain_for(tile_cycles), blocks * tiles / pieces});
     return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(least)));
   }
 
   void run_in_subtrees(const Launch& launch, const Schedule& schedule, std::int64_t blocks,
                        std::int64_t tiles, std::int64_t subtree) const {
-    const std::int64_t subtrees = ceil_divide(tiles, subtree);
+    std::int64_t subtrees = ceil_divide(tiles, subtree);
     const std::int64_t bytes = static_cast<std::int64_t>(recipe_.parts) * schedule.pitch;
     Scratch scratch;
     std::byte* partials = scratch.take(blocks * subtrees * bytes);
@@ -353,11 +360,34 @@ class ReduceKernel final : public CountedKernel {
       }
       worker.finish();
     });
-    Worker worker(recipe_, launch, schedule);
-    for (std::int64_t block = 0; block < blocks; ++block) {
-      worker.seek_block(block);
-      worker.join(partials + block * subtrees * bytes, subtrees);
+    // One thread would be slow to fetch long rows of partial results from the others' caches.
+    const std::int64_t grain = grain_for(static_cast<double>(fan_in * bytes) / 4);
+    const std::int64_t groups = ceil_divide(subtrees, fan_in);
+    if (groups > 1 && blocks * groups >= 2 * grain) {
+      std::byte* joined = scratch.take(blocks * groups * bytes);
+      parallel_for(blocks * groups, grain, [&](std::int64_t begin, std::int64_t end) {
+        Worker worker(recipe_, launch, schedule);
+        for (std::int64_t piece = begin; piece < end; ++piece) {
+          const std::int64_t block = piece % blocks;
+          const std::int64_t first = piece / blocks * fan_in;
+          worker.seek_block(block);
+          std::memcpy(joined + (block * groups + piece / blocks) * bytes,
+                      worker.join(partials + (block * subtrees + first) * bytes,
+                                  std::min(fan_in, subtrees - first)),
+                      static_cast<std::size_t>(bytes));
+        }
+      });
+      partials = joined;
+      subtrees = groups;
     }
+    parallel_for(blocks, grain, [&](std::int64_t begin, std::int64_t end) {
+      Worker worker(recipe_, launch, schedule);
+      for (std::int64_t block = begin; block < end; ++block) {
+        worker.seek_block(block);
+        worker.end_block(partials + block * subtrees * bytes, subtrees);
+      }
+      worker.finish();
+    });
   }
 
   Arranger arranger_;

@@ -68,6 +68,7 @@ class Multiplication {
     // In a blocked multiplier an element has the same bits wherever its block begins.
     const std::int64_t threads = settings().thread_count.load(std::memory_order_relaxed);
     if (method_.is_blocked && threads != cores) cut_among(threads, false);
+    if (method_.is_blocked && threads > 2) cut_for_unequal(threads);
     rows_ = within_limit(rows_, std::max(whole_.a.row_stride, whole_.out.row_stride));
     columns_ = within_limit(columns_, whole_.b.column_stride);
     depth_ = within_limit(depth_, 1);
@@ -95,6 +96,22 @@ class Multiplication {
         rows_ = cut(whole_.m, ++row_cuts, 8);
       } else {
         columns_ = cut(whole_.n, ++column_cuts, granule);
+      }
+    }
+  }
+
+  // Among many cores some are slower: hyperthreads, small cores, or those that others use too. With
+  // a few blocks each, the rest take over their work, for a few percent more packing.
+  void cut_for_unequal(std::int64_t workers) {
+    const auto blocks = [&] {
+      return batches_ * ceil_divide(whole_.m, rows_) * ceil_divide(whole_.n, columns_) *
+             ceil_divide(whole_.k, depth_);
+    };
+    while (blocks() < 3 * workers && std::max(rows_, columns_) >= 256) {
+      if (rows_ > columns_) {
+        rows_ = cut(rows_, 2, 8);
+      } else {
+        columns_ = cut(columns_, 2, granule);
       }
     }
   }

@@ -217,6 +217,19 @@ TEST(CpuKernels, RowPlansHaveTheSameBitsForAnyThreadCount) {
     EXPECT_TRUE(results(threads) == expected) << threads << " threads";
 }
 
+TEST(CpuKernels, ManyThreadsJoinLongRowsOfPartialResults) {
+  const Tensor x = sin(reshape(arange(1301 * 2500, {.dtype = float32}), {1301, 2500}));
+  eval(x);
+  const auto results = [&](int threads) {
+    const test::ThreadCount count(threads);
+    return std::vector{sum(x, 0).bytes(), argmax(x, 0).bytes(), mean(x * x, 0).bytes(),
+                       matmul(x(slice(0, 300), _), matrix_transpose(x(slice(0, 530), _))).bytes()};
+  };
+  const auto expected = results(1);
+  for (const int threads : {3, 16})
+    EXPECT_TRUE(results(threads) == expected) << threads << " threads";
+}
+
 TEST(CpuKernels, TheFirstBadIndexIsNamed) {
   const test::ThreadCount threads(4);
   std::vector<std::int64_t> indices(200000, -10);
