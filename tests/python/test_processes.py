@@ -74,16 +74,24 @@ def test_interrupted_work_can_be_taken_up_again():
     """)
 
 
-def test_ctrl_c_ends_a_large_product():
-    run("""
+@pytest.mark.parametrize(
+    ("operand", "routine"),
+    [
+        ("tr.ones((8000, 8000), dtype='float32')", "x.__matmul__, [x]"),
+        ("tr.sin(tr.arange(2**25, dtype='float64'))", "ops.argsort, [x], [0], [False], [True]"),
+        ("tr.ones((4000, 4001), dtype='complex128')", "ops.fft2, [x], [None], [(0, 1)], [None]"),
+    ],
+)
+def test_ctrl_c_ends_a_large_routine(operand, routine):
+    run(f"""
         tr.set_thread_count(2)  # With many, all its blocks begin at once.
-        square, products = tr.ones((8000, 8000), dtype="float32"), []
-        tr.eval(square)
+        x, results, ops = {operand}, [], tr._core.ops
+        tr.eval(x)
         try:
             press_ctrl_c_soon()
-            products.extend(map(square.__matmul__, [square]))  # No Python code runs in between.
+            results.extend(map({routine}))  # No Python code runs in between.
         except KeyboardInterrupt:
-            assert not products
+            assert not results
         else:
             sys.exit("the work ended by itself")
     """)

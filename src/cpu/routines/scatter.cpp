@@ -6,6 +6,7 @@
 #include <bit>
 #include <vector>
 
+#include "backend/interruption.hpp"
 #include "backend/settings.hpp"
 #include "cpu/parallel.hpp"
 #include "cpu/routines/routines.hpp"
@@ -120,6 +121,7 @@ class SortedSums {
     BufferView row = sorted_;
     row.storage = job.positions.storage;
     row.offset = job.positions.offset;
+    const Uninterrupted uninterrupted;  // The scatter may be writing in place.
     backend.routines().sort({.in = row, .values = sorted_, .positions = order_, .stable = true});
     auto* offsets = reinterpret_cast<std::int64_t*>(order_.address());
     const std::int64_t stride = job.values.strides[1];

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "backend/fft_tables.hpp"
+#include "backend/interruption.hpp"
 #include "cpu/loops/fft_loops.hpp"
 #include "cpu/parallel.hpp"
 #include "cpu/scratch.hpp"
@@ -86,6 +87,7 @@ void sweep_blocks(const Sweep<T>& sweep, const BlockTransform<T>& transform, con
     T* const memory = scratch.take<T>(blocks * block_size);
     T* const spare = transform.needs_spare() ? scratch.take<T>(block_size) : nullptr;
     for (std::int64_t item = begin; item < end; ++item) {
+      check_for_interruption();
       const std::int64_t within = item % panels * width;
       const LinePanel<T> panel{memory, block_size, item / panels * run + within,
                                std::min(width, run - within)};

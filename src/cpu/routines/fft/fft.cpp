@@ -8,6 +8,7 @@
 
 #include "backend/copy.hpp"
 #include "backend/fft_cache.hpp"
+#include "backend/interruption.hpp"
 #include "backend/registry.hpp"
 #include "cpu/routines/fft/long_line.hpp"
 
@@ -130,6 +131,7 @@ class LineWorker {
   }
 
   void run(std::int64_t line) const {
+    check_for_interruption();
     const auto* in = start_of(job_.in, line);
     Complex* const out = start_of(job_.out, line);
     if (!job_.is_real()) return transform(in, out);

@@ -12,6 +12,7 @@
 #include <numeric>
 #include <vector>
 
+#include "backend/interruption.hpp"
 #include "core/layout.hpp"
 #include "cpu/loops/key_loops.hpp"
 #include "cpu/parallel.hpp"
@@ -21,9 +22,12 @@ namespace trine::detail::cpu {
 namespace {
 
 constexpr std::int64_t block = 4096;
+// One thread sorts so many in about a second, which an interruption must wait for.
+constexpr std::size_t longest_piece = std::size_t{1} << 26U;
 
 template <class T>
 void sort_here(std::span<T> numbers) {
+  check_for_interruption();
   hwy::VQSort(numbers.data(), numbers.size(), hwy::SortAscending());
 }
 
@@ -65,6 +69,7 @@ std::vector<Swap> plan_swaps(const std::vector<std::int64_t>& lows, std::int64_t
 // Moves the numbers below the pivot to the front, and returns how many they are.
 template <class T>
 std::size_t partition(std::span<T> numbers, T pivot) {
+  check_for_interruption();
   const auto partition_block = find_key_loops(sizeof(T)).partition;
   T* const data = numbers.data();
   const std::int64_t count = std::ssize(numbers);
@@ -116,9 +121,10 @@ std::array<std::span<T>, 2> halve(std::span<T> numbers) {
 
 template <class T>
 void sort_in_pieces(std::span<T> numbers, int threads) {
-  if (threads == 1 || std::ssize(numbers) < 2 * row_grain) return sort_here(numbers);
+  if (numbers.size() < (threads == 1 ? longest_piece : 2 * row_grain)) return sort_here(numbers);
   // A little over half a thread's share, so that halving all but ends on it.
-  const std::size_t longest = std::max<std::size_t>(numbers.size() * 5 / 8 / threads, row_grain);
+  const std::size_t longest =
+      std::clamp<std::size_t>(numbers.size() * 5 / 8 / threads, row_grain, longest_piece);
   std::vector<std::span<T>> pieces{numbers};
   // The bound is for an input that defeats the samples.
   for (auto levels = std::bit_width(numbers.size() / longest) + 2; levels > 0; --levels) {
