@@ -30,14 +30,16 @@ struct Settings {
   std::int64_t components = 5;
   std::int64_t standardise = 0;
   std::int64_t skip_lines = 0;
+  std::int64_t rows = 0;
   std::int64_t drop_last = 0;
 };
 
 // The complete rows, on the CPU, with a name for each column.
 tr::Table read_rows(const Settings& settings) {
   if (settings.data.empty()) throw std::runtime_error("name a table with --data; see --help");
-  tr::Table table = tr::load_table(
-      settings.data, {.device = "cpu", .numeric_only = true, .skip_lines = settings.skip_lines});
+  tr::LoadOptions options{.device = "cpu", .numeric_only = true, .skip_lines = settings.skip_lines};
+  if (settings.rows > 0) options.rows = settings.rows;
+  tr::Table table = tr::load_table(settings.data, options);
   const std::int64_t columns =
       std::max<std::int64_t>(table.values.shape(1) - settings.drop_last, 0);
   const tr::Tensor all = table.values(_, slice(0, columns));
@@ -123,6 +125,7 @@ int main(int argc, char** argv) {
   line.add("--components", "the most components to find", settings.components, 1, INT32_MAX);
   line.add("--standardise", "1 scales each column to variance 1", settings.standardise, 0, 1);
   line.add("--skip_lines", "lines to pass over at the top", settings.skip_lines, 0, INT32_MAX);
+  line.add("--rows", "the most rows to read; 0 reads all", settings.rows, 0, INT64_MAX);
   line.add("--drop_last", "numeric columns to leave out at the end", settings.drop_last, 0,
            INT32_MAX);
   line.add("--scores", "a .npy or .csv file for the rows' coordinates", settings.scores);

@@ -219,6 +219,11 @@ def test_pca_of_awkward_tables(tmp_path: Path) -> None:
         done = run("pca", "cpu", f"--data={tmp_path / 'table.csv'}", "--standardise=1")
         assert done.returncode == status and message in done.stdout + done.stderr
 
+    (tmp_path / "table.csv").write_text("name,a,b\nx,1,5\ny,2,7\nTotal,3,12\n")
+    command = ("pca", "cpu", f"--data={tmp_path / 'table.csv'}")
+    assert "rows option to 2" in run(*command).stderr
+    assert "2 complete rows of 2" in run(*command, "--rows=2").stdout
+
 
 def test_multigrid(device: str, tmp_path: Path) -> None:
     done = run("multigrid", device, "--size=12", f"--output={tmp_path / 'u.npy'}")

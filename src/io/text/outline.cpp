@@ -103,6 +103,15 @@ class Outliner {
     return found;
   }
 
+  // The first cell that tally counts as text, in a record that fits.
+  std::string_view first_text(const Record& record) const {
+    for (std::size_t column = 0; column < record.filled(); ++column) {
+      const std::string_view cell = record.cells[column];
+      if (!is_text_[column] && source_.notation.classify(cell) == CellKind::text) return cell;
+    }
+    return {};
+  }
+
   bool is_clean_row(const Record& record) const {
     const Tally found = tally(record);
     return found.numbers > 0 && found.texts == 0;
@@ -176,7 +185,12 @@ class Outliner {
              " cells, but the rows have ", width_,
              "; if it is no part of the table, set the skip_lines option to ", first.line);
     }
-    if (rows.size() > 1 && (has_text || looks_like_labels(first, rows[1]))) {
+    if (rows.size() > 1 && has_text) {
+      reject(source_.path, "line ", first.line, " has ", excerpt(first_text(first)),
+             " over a column of numbers; if the line is a header, set the header option, and if it "
+             "is a row, mend the cell or add it to the missing option");
+    }
+    if (rows.size() > 1 && looks_like_labels(first, rows[1])) {
       reject(source_.path, "line ", first.line,
              " could be a row or a header with numbers for names; set the header option");
     }

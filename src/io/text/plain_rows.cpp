@@ -84,6 +84,7 @@ bool PlainRows::read_row(Cursor& cursor) {
   skip(delimiter);
   const bool has_return = skip('\r');
   if (!skip('\n') && !has_return && place != end) return false;
+  last_row_ = cursor;
   cursor = {{place, end}, cursor.line + 1};
   return true;
 }

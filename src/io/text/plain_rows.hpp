@@ -22,6 +22,8 @@ class PlainRows {
   /// Writes up to `most` rows of the columns, and returns how many. The cursor stops at the first
   /// line that needs more care.
   std::int64_t read(Cursor& cursor, std::byte* elements, std::int64_t most);
+  /// Where the last row that it read begins.
+  Cursor last_row() const { return last_row_; }
 
  private:
   template <class T>
@@ -38,6 +40,7 @@ class PlainRows {
   std::vector<std::uint8_t> is_wanted_;
   std::vector<std::uint64_t> row_;  ///< An element's bytes for each cell.
   std::array<bool, 256> ends_cell_{};
+  Cursor last_row_;
 };
 
 }  // namespace trine::detail::io

@@ -7,6 +7,7 @@
 #include "io/host_array.hpp"
 #include "io/text/columns.hpp"
 #include "io/text/plain_rows.hpp"
+#include "io/text/totals.hpp"
 
 namespace trine::detail::io {
 
@@ -33,7 +34,7 @@ class Converter {
   }
 
   // Why convert failed, and what to do about it.
-  std::string explain(std::string_view cell, bool is_text_column) const {
+  std::string explain(std::string_view cell, bool is_text_column, std::int64_t rows_above) const {
     if (is_sentinel(cell) || notation_.is_missing(cell)) {
       return text_of("is a missing value, which ", dtype_, " cannot hold; use a floating dtype");
     }
@@ -46,8 +47,9 @@ class Converter {
     if (is_text_column) {
       return "is text; pick columns of numbers with the columns option, or set numeric_only";
     }
-    return "is not a number; add it to the missing option, leave the column out with the columns "
-           "option, or end the table before it with the rows option";
+    return text_of("is not a number; add it to the missing option, leave the column out with the ",
+                   "columns option, or end the table before it: set the rows option to ",
+                   rows_above);
   }
 
  private:
@@ -94,7 +96,8 @@ class RowReader {
         capacity_(std::min(most_rows, row_bound(outline))),
         array_(dtype, {capacity_, columns_.size()}) {}
 
-  Tensor read() && {
+  // It is called once.
+  Tensor read() {
     Records records(source_.path, outline_.body, source_.syntax);
     // Bare delimiters are a row of missing values within the table, and padding below it.
     Record bare;
@@ -103,11 +106,13 @@ class RowReader {
     for (Record record;;) {
       if (bare_count == 0) {
         Cursor cursor = records.cursor();
-        rows_ += plain.read(cursor, next_row(), capacity_ - rows_);
+        const std::int64_t count = plain.read(cursor, next_row(), capacity_ - rows_);
+        if (count > 0) last_row_ = plain.last_row();
+        rows_ += count;
         records.seek(cursor);
       }
       if (rows_ == capacity_ || !records.next(record)) break;
-      if (record.cells.size() > 1 && record.filled() == 0) {
+      if (record.is_bare()) {
         if (record.cells.size() >= outline_.width && bare_count++ == 0) bare = record;
         continue;
       }
@@ -116,6 +121,8 @@ class RowReader {
     }
     return std::move(array_).release({rows_, columns_.size()});
   }
+
+  Cursor last_row() const { return last_row_; }
 
  private:
   // More than the rows that the text can hold, so that a short row at its end is still looked at.
@@ -137,15 +144,16 @@ class RowReader {
   void add(const Record& record) {
     if (record.cells.size() != outline_.width) check_width(record);
     std::byte* element = next_row();
-    ++rows_;
+    last_row_ = outline_.body.at(record);
     for (const std::size_t column : columns_) {
       const std::string_view cell = record.cells[column];
       if (!converter_.convert(cell, element)) {
         reject(source_.path, "line ", record.line, ", ", describe_column(outline_, column), ": ",
-               excerpt(cell), ' ', converter_.explain(cell, outline_.is_text[column]));
+               excerpt(cell), ' ', converter_.explain(cell, outline_.is_text[column], rows_));
       }
       element += element_bytes_;
     }
+    ++rows_;
   }
 
   void check_width(const Record& record) const {
@@ -167,6 +175,7 @@ class RowReader {
   std::int64_t capacity_;
   HostArray array_;
   std::int64_t rows_ = 0;
+  Cursor last_row_;
 };
 
 }  // namespace
@@ -178,7 +187,9 @@ Table read_text(const std::string& path, const std::string& text, DType dtype,
   Table table;
   std::vector<std::size_t> columns = pick_columns(path, outline, options, table);
   const std::int64_t most_rows = options.rows.value_or(std::numeric_limits<std::int64_t>::max());
-  table.values = RowReader(source, outline, std::move(columns), dtype, most_rows).read();
+  RowReader reader(source, outline, std::move(columns), dtype, most_rows);
+  table.values = reader.read();
+  if (!options.rows) forbid_closing_totals(source, outline, reader.last_row(), table.values);
   return table;
 }
 

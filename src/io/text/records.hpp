@@ -23,6 +23,8 @@ struct Record {
     while (count > 0 && cells[count - 1].empty()) --count;
     return count;
   }
+  /// Whether it is nothing but delimiters.
+  bool is_bare() const { return cells.size() > 1 && filled() == 0; }
 };
 
 /// A place in the text at which a line begins.

@@ -70,11 +70,28 @@ TEST(TextErrors, DoubtfulMarks) {
 
 TEST(TextErrors, DoubtfulHeaders) {
   expect_refusal("id,2019,2020\n1,2,3\n4,5,6\n", {"line 1", "header option"});
+  expect_refusal("1,#DIV/0!\n3,4\n5,6\n",
+                 {"line 1 has '#DIV/0!'", "header option", "missing option"});
   expect_refusal(",0,1\n0,2,3\n1,5,6\n", {"line 1", "header option"});
   expect_refusal("0,1,2\n0.5,2,3\n", {"line 1", "header option"});
   expect_refusal("land,2019,2020\nPeru,0.5,2\n", {"header option"}, {.numeric_only = true});
   expect_refusal("a,b\nm,kg\n1,2\n", {"lines 1 and 2", "skip_lines option to 1"});
   expect_refusal("a,b\nNA,NA\n?,?\n1,2\n", {"lines 1 and 3", "'?'", "missing option"});
+}
+
+TEST(TextErrors, ClosingTotals) {
+  const LoadOptions numbers{.numeric_only = true};
+  const std::string top = "place,a,b\nx,1.5,2\ny,2,NA\nz,3,5\nw,1,4\n";
+  for (const char* row : {"Total,7.5,11", "\"TOTAL:\",8,\n\n", "Average,1.9,3.7\n,,\n# end\n",
+                          "Summe,7.5,11\n", ",7.5,11\r\n"}) {
+    expect_refusal(top + row, {"line 6", "sum up the rows", "rows option to 4 to leave", "or to 5"},
+                   numbers);
+  }
+  expect_refusal(top + ",,\nSum,7.5,11\nMean,1.9,3.7\n", {"line 7 ('Sum,", "to 4 to", "or to 7"},
+                 numbers);
+  expect_refusal("n,k\n1,a\n2,Total\n", {"line 3", "to 1 to"}, {.dtype = int32, .columns = {0}});
+  expect_refusal("1,1,2\n2,3,4\n3,5,6\n,9,12\n", {"line 4", "rows option to 3"});
+  expect_refusal("year,a\n2023,1\n2024,2\nTotal,3\n", {"line 4", "'Total'", "rows option to 2"});
 }
 
 TEST(TextErrors, BrokenQuotes) {

@@ -164,6 +164,20 @@ TEST_F(TextForms, TheHeaderOptionSettlesNamesThatAreNumbers) {
   EXPECT_TRUE(holds(values("0,1\n2.5,3\n", {.header = false}), {2, 2}, {0, 1, 2.5, 3}));
 }
 
+TEST_F(TextForms, ALastRowThatIsNoTotalIsRead) {
+  const auto column = [&](const char* text, std::optional<std::int64_t> rows = {}) {
+    return values(text, {.numeric_only = true, .rows = rows}).to_vector<int>();
+  };
+  EXPECT_EQ(column("k,n\na,1\nb,2\nTotal,3\n", 2), (std::vector{1, 2}));
+  EXPECT_EQ(column("k,n\na,1\nb,2\nTotal,3\n", 3), (std::vector{1, 2, 3}));
+  EXPECT_EQ(column("k,n\na,1\nb,2\nc,3\nd,6\n"), (std::vector{1, 2, 3, 6}));
+  EXPECT_EQ(column("k,n\nmen,1\nTotal,2\nmen,3\nTotal,5\n"), (std::vector{1, 2, 3, 5}));
+  EXPECT_EQ(column("k,n\nsum,8\nmean,2\n"), (std::vector{8, 2}));
+  EXPECT_EQ(column("k,n\nUrea,8\nTotal protein,2\n"), (std::vector{8, 2}));
+  // What save writes has no label, so it always comes back.
+  EXPECT_EQ(values("1,1,2\n2,3,4\n3,5,6\nnan,9,12\n").shape(), Shape({4, 3}));
+}
+
 TEST_F(TextForms, WhatShowsOnlyFarDownStillCounts) {
   std::string top;
   for (int row = 0; row < 3000; ++row) top += "1;2;\n";
