@@ -351,6 +351,32 @@ def test_what_host_functions_share(device, name):
             function(put(values))
 
 
+def test_a_repeated_negative_eigenvalue_gives_a_true_root():
+    bases = sample((300, 5, 5)) + 4 * np.eye(5)
+    for a in bases @ np.diag([-2.0, -2, 3, 3, 3]) @ np.linalg.inv(bases):
+        for root in la.sqrtm(a), la.fractional_matrix_power(a, 0.5), la.expm(la.logm(a) / 2):
+            np.testing.assert_allclose(root @ root, a, atol=1e-7)
+
+
+def test_a_defective_negative_eigenvalue_gives_a_true_root_or_an_error():
+    for seed in range(40):
+        basis = sample((4, 4), seed=seed) + 4 * np.eye(4)
+        for size in (2, 3):
+            jordan = np.diag([-2.0] * size + [3.0] * (4 - size))
+            jordan[range(size - 1), range(1, size)] = 1
+            real = basis @ jordan @ np.linalg.inv(basis)
+            for a in (real, real.astype(complex)):
+                try:
+                    roots = la.sqrtm(a), la.fractional_matrix_power(a, 0.5), la.expm(la.logm(a) / 2)
+                except la.LinAlgError as error:
+                    assert "negative eigenvalue" in str(error) and (size == 3 or a is not real)
+                else:
+                    for root in roots:
+                        np.testing.assert_allclose(root @ root, a, atol=1e-7)
+    half_turn = [[-1, -np.sin(np.pi)], [np.sin(np.pi), -1]]
+    assert_near(la.logm(half_turn), np.array([[0, -np.pi], [np.pi, 0]]))
+
+
 def test_empty_matrices(device):
     for shape in [(0, 3, 3), (2, 0, 0), (0, 3), (3, 0)]:
         a = tr.zeros(shape)

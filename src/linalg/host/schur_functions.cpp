@@ -1,4 +1,5 @@
 // Functions of a matrix by way of its Schur form: f(z t z^H) = z f(t) z^H.
+#include <algorithm>
 #include <cmath>
 #include <type_traits>
 #include <utility>
@@ -15,21 +16,40 @@ namespace trine::detail::host {
 
 namespace {
 
+enum class BranchCut : std::uint8_t { none, negative_axis };
+
 // A real matrix goes by its real form, which is quicker and tells which eigenvalues are real.
 template <class T>
-Schur<Complex> triangular_form(Matrix<T> a) {
-  const Schur<T> form = schur_form(std::move(a));
-  return without_blocks(form.t, form.z);
+Schur<Complex> triangular_form(Matrix<T> a, BranchCut cut = BranchCut::none) {
+  Schur<T> form = schur_form(std::move(a));
+  if (cut == BranchCut::none) return without_blocks(form.t, form.z);
+  if constexpr (std::is_same_v<T, double>) rejoin_negative_pairs(form.t);
+  Schur<Complex> triangular = without_blocks(form.t, form.z);
+  forbid_crossing_the_cut(triangular);
+  return triangular;
 }
 
-bool has_negative_eigenvalue(const ComplexMatrix& t) {
+// Whether an eigenvalue lies within that angle of the negative axis.
+bool has_negative_eigenvalue(const ComplexMatrix& t, double angle) {
   for (int i = 0; i < t.rows; ++i) {
-    if (t(i, i).imag() == 0 && t(i, i).real() < 0) return true;
+    if (t(i, i).real() < 0 && std::abs(t(i, i).imag()) <= -angle * t(i, i).real()) return true;
   }
   return false;
 }
 
-enum class BranchCut : std::uint8_t { none, negative_axis };
+// Of a function with a branch cut, at a real matrix. Rounding may have taken a repeated negative
+// eigenvalue just off the cut, and the imaginary parts are then needed all the same.
+bool is_real_beside_cut(const ComplexMatrix& t, const ComplexMatrix& value) {
+  if (has_negative_eigenvalue(t, 0)) return false;
+  if (!has_negative_eigenvalue(t, 1e-3)) return true;
+  double largest = 0;
+  double largest_imaginary = 0;
+  for (const Complex element : value.values) {
+    largest = std::max(largest, std::abs(element));
+    largest_imaginary = std::max(largest_imaginary, std::abs(element.imag()));
+  }
+  return largest_imaginary <= 0x1p-26 * largest;
+}
 
 // `of_triangle` may reorder the form. The function must be real on the real axis, but for the cut.
 Tensor through_schur_form(std::string_view function, Tensor a, BranchCut cut,
@@ -37,11 +57,11 @@ Tensor through_schur_form(std::string_view function, Tensor a, BranchCut cut,
   a = as_square_matrices(function, std::move(a));
   const Shape shape{row_count(a), row_count(a)};
   return round_trip({function, tensors(std::move(a)), {{shape}}}, [&]<class T>(Operands<T>& in) {
-    Schur<Complex> form = triangular_form(std::move(in[0]));
-    const bool stays_real =
-        std::is_same_v<T, double> && (cut == BranchCut::none || !has_negative_eigenvalue(form.t));
+    Schur<Complex> form = triangular_form(std::move(in[0]), cut);
     const ComplexMatrix triangle = of_triangle(form);
     ComplexMatrix value = from_schur_basis(triangle, form.z);
+    const bool stays_real =
+        std::is_same_v<T, double> && (cut == BranchCut::none || is_real_beside_cut(form.t, value));
     return stays_real ? results(real_part(value)) : results(std::move(value));
   })[0];
 }

@@ -19,7 +19,11 @@ constexpr double half_the_digits = 0x1p-26;
 constexpr double pade_reach = 0.25;
 constexpr int pade_degree = 7;
 
-double largest_column_sum(const ComplexMatrix& a) {
+// The most by which rounding is taken to have split a negative eigenvalue, relative to its size.
+constexpr double beside_the_cut = 0.1;
+
+template <class T>
+double largest_column_sum(const Matrix<T>& a) {
   double largest = 0;
   for (int j = 0; j < a.columns; ++j) {
     double total = 0;
@@ -123,6 +127,37 @@ Schur<Complex> without_blocks(const Matrix<T>& t, const Matrix<T>& z) {
 }
 template Schur<Complex> without_blocks(const Matrix<double>&, const Matrix<double>&);
 template Schur<Complex> without_blocks(const ComplexMatrix&, const ComplexMatrix&);
+
+void rejoin_negative_pairs(Matrix<double>& t) {
+  const double negligible = 4 * t.rows * rounding_step * largest_column_sum(t);
+  for (int k = 0; k + 1 < t.rows; ++k) {
+    const double above = std::abs(t(k, k + 1));
+    const double below = std::abs(t(k + 1, k));
+    const double most = std::min(negligible, half_the_digits * std::max(above, below));
+    // A block has equal entries on its diagonal, and its pair lies sqrt(above below) off the axis.
+    const bool is_near_axis = std::sqrt(above) * std::sqrt(below) < -beside_the_cut * t(k, k);
+    if (below > 0 && is_near_axis && std::min(above, below) <= most) {
+      (below < above ? t(k + 1, k) : t(k, k + 1)) = 0;
+    }
+  }
+}
+
+void forbid_crossing_the_cut(Schur<Complex>& form) {
+  const ComplexMatrix& t = form.t;
+  bool is_crossed = false;
+  for (int i = 0; i < t.rows; ++i) {
+    for (int j = 0; j < t.rows && std::signbit(t(i, i).imag()); ++j) {
+      is_crossed = is_crossed || (!std::signbit(t(j, j).imag()) &&
+                                  std::abs(t(i, i) - t(j, j)) < -beside_the_cut * t(i, i).real());
+    }
+  }
+  if (!is_crossed) return;
+  if (has_zero_on_diagonal(t)) gather_clusters(form);
+  const double growth = largest_column_sum(triangular_sqrt(t)) / std::sqrt(largest_column_sum(t));
+  if (!(growth * growth * half_the_digits <= 1)) {
+    throw Failure("is too nearly defective at a negative eigenvalue, where the branch cut is");
+  }
+}
 
 void gather_clusters(Schur<Complex>& form) {
   const double near = half_the_digits * largest_column_sum(form.t);

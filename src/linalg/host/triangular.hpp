@@ -12,6 +12,12 @@ namespace trine::detail::host {
 template <class T>
 Schur<Complex> without_blocks(const Matrix<T>& t, const Matrix<T>& z);
 
+/// Rounding splits a defective negative eigenvalue into a pair on both sides of the branch cut,
+/// with huge roots. This makes such a pair in a real form real again, by a change within rounding.
+void rejoin_negative_pairs(Matrix<double>& t);
+/// Throws Failure where eigenvalues that lie so would cost a root half of its digits.
+void forbid_crossing_the_cut(Schur<Complex>& form);
+
 /// Makes eigenvalues that are nearly equal neighbours on the diagonal.
 void gather_clusters(Schur<Complex>& form);
 
