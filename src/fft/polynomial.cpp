@@ -6,6 +6,7 @@
 #include "graph/tensor_access.hpp"
 #include "ops/accumulation.hpp"
 #include "ops/axis.hpp"
+#include "ops/derivative.hpp"
 #include "ops/map.hpp"
 #include "trine/creation.hpp"
 #include "trine/error.hpp"
@@ -65,6 +66,9 @@ Tensor polyval(Operand x, Tensor c, bool tensor) {
   broadcast_into(function, shape, points.shape);
   const Tensor at = as_tensor(function, device, wide_dtype(dtype), std::move(x));
   Tensor value = contiguous(broadcast_to(c(-1), shape));
+  if (c.shape(0) == 1 && is_traced(at)) {
+    value = std::move(value) + traced_constant(zeros({}, {at.dtype(), device}), at);
+  }
   for (std::int64_t degree = c.shape(0) - 1; degree-- > 0;)
     value = std::move(value) * at + c(degree);
   return convert(std::move(value), dtype);
@@ -92,7 +96,7 @@ Tensor polyfromroots(Tensor roots) {
   roots = convert(std::move(roots), wide_dtype(dtype));
   Shape shape = roots.shape();
   shape[0] = 1;
-  if (count == 0) return ones(shape, {dtype, roots.device()});
+  if (count == 0) return traced_constant(ones(shape, {dtype, roots.device()}), roots);
   Tensor factors = stack({-roots, ones_like(roots)}, -1);
   std::optional<Tensor> left_over;
   while (factors.shape(0) > 1) {

@@ -211,7 +211,11 @@ Matrix kron(const Matrix& a, const Matrix& b, Format format) {
                     checked_product(function, a.shape(1), b.shape(1))};
   require_sparse_shape(function, shape, device);
   const std::int64_t total = checked_product(function, a.nnz(), b.nnz());
-  if (total == 0) return csr_array(shape, {result, device}).asformat(format);
+  if (total == 0) {
+    // There are no values, but a backward pass goes through them.
+    const Matrix none = csr_array(shape, {result, device}).asformat(format);
+    return none.with_data(ravel(expand_dims(a.data(), 1) * b.data()));
+  }
   const DType dtype = position_dtype(function, device, {0, std::max({shape[0], shape[1], total})});
   const Matrix left = a.tocsr();
   const Matrix right = b.tocsr();

@@ -288,6 +288,20 @@ def test_an_empty_selection_has_a_zero_gradient():
     assert_same(w.grad, floats([0, 0]))
 
 
+def test_a_result_that_an_operand_has_no_say_in_has_a_zero_gradient():
+    for constant in (
+        lambda w: tr.polynomial.polyval(w, [2.0]),
+        lambda w: tr.polynomial.polyfromroots(w[:0]),
+        lambda w: tr.linalg.matrix_power(w, 0),
+        lambda w: tr.linalg.vector_norm(w, ord=0),
+        lambda w: tr.sparse.kron(tr.sparse.csr_array(w), tr.sparse.csr_array((2, 2))).toarray(),
+    ):
+        w = leaf([[1, 2], [3, 4]])
+        assert_same(constant(w).detach(), np.asarray(constant(w.detach())))
+        tr.sum(constant(w)).backward()
+        assert w.grad is None or not tr.any(w.grad)
+
+
 def test_a_users_derivative_in_numpy():
     random = np.random.default_rng(0)
 

@@ -71,7 +71,10 @@ Tensor smooth_norm(Tensor x, const Axes& axes, double p) {
 
 // With the axes kept.
 Tensor norm_of_floats(Tensor x, const Axes& axes, double p) {
-  if (p == 0) return sum(x != 0, axes, {.dtype = real_dtype(x.dtype()), .keepdims = true});
+  if (p == 0) {
+    return traced_constant(sum(x != 0, axes, {.dtype = real_dtype(x.dtype()), .keepdims = true}),
+                           x);
+  }
   if (p == -infinite_order || (p < 0 && x.size() == 0)) return min(abs(x), axes, keepdims);
   if (p == 1 || x.size() == 0) return sum(abs(std::move(x)), axes, keepdims);
   if (p == infinite_order) return max(abs(std::move(x)), axes, keepdims);

@@ -6,6 +6,7 @@
 #include "core/layout.hpp"
 #include "core/text.hpp"
 #include "linalg/matrices.hpp"
+#include "ops/derivative.hpp"
 #include "trine/trine.hpp"
 
 namespace trine::linalg {
@@ -58,7 +59,8 @@ Tensor matrix_power(Tensor a, AnyInteger n) {
     fail<ValueError>("matrix_power", "the matrices must be square, but the shape is ", a.shape());
   }
   if (n.value == 0) {
-    return broadcast_to(eye(row_count(a), {.dtype = a.dtype(), .device = a.device()}), a.shape());
+    Tensor identity = eye(row_count(a), {.dtype = a.dtype(), .device = a.device()});
+    return traced_constant(broadcast_to(std::move(identity), a.shape()), a);
   }
   auto remaining = static_cast<std::uint64_t>(n.value);
   if (n.value < 0) {
