@@ -2,8 +2,10 @@
 
 #include <map>
 #include <mutex>
+#include <optional>
 #include <utility>
 
+#include "backend/capture_rules.hpp"
 #include "backend/registry.hpp"
 #include "core/text.hpp"
 #include "graph/ownership.hpp"
@@ -29,21 +31,37 @@ struct Triangle::PackedValues {
   std::map<std::pair<DType, bool>, Tensor> known;
 };
 
-std::optional<Tensor> solve_without_order(std::string_view function, const sparse::Matrix& a,
+namespace {
+
+// a as csr in its factoring_dtype. Throws as TriangularSolver's constructor does.
+sparse::Matrix solvable_rows(std::string_view function, const sparse::Matrix& a,
+                             const sparse::TriangularOptions& options) {
+  forbid_captured_read(function);
+  require_square(function, a.shape());
+  sparse::Matrix rows = a.tocsr().astype(factoring_dtype(a.dtype(), a.device()));
+  if (!options.unit_diagonal) require_nonzero_diagonal(function, rows.diagonal());
+  return rows;
+}
+
+Triangle in_order(std::string_view function, const sparse::Matrix& rows,
+                  const sparse::TriangularOptions& options) {
+  return {function, rows,
+          std::make_shared<RowOrder>(HostRows::of(function, rows), options.lower, rows.device()),
+          options.unit_diagonal};
+}
+
+// One solve that leaves the order of the rows to the device. Nothing if it cannot do that.
+std::optional<Tensor> solve_without_order(std::string_view function, const sparse::Matrix& rows,
                                           const Tensor& b,
                                           const sparse::TriangularOptions& options) {
-  const std::int64_t n = a.shape(0);
-  const auto& routine = backend_of(a.device()).routines().try_unordered_triangular_solve;
-  if (!routine || a.shape(1) != n || a.nnz() == 0 || b.size() != n || is_traced(b) ||
-      is_traced(a.data()) || present_capture() != 0) {
+  const std::int64_t n = rows.shape(0);
+  const auto& routine = backend_of(rows.device()).routines().try_unordered_triangular_solve;
+  if (!routine || rows.nnz() == 0 || b.size() != n || is_traced(b) || is_traced(rows.data()) ||
+      rows.indices().dtype() != int32) {
     return std::nullopt;
   }
-  const DType own = factoring_dtype(a.dtype(), a.device());
-  const DType dtype = native_dtype(a.device(), promote_types(own, b.dtype()));
-  const sparse::Matrix rows = a.astype(own).tocsr();
-  if (rows.indices().dtype() != int32) return std::nullopt;
-  if (!options.unit_diagonal) require_nonzero_diagonal(function, rows.diagonal());
-  check_right_side(function, b, n, a.device());
+  check_right_side(function, b, n, rows.device());
+  const DType dtype = native_dtype(rows.device(), promote_types(rows.dtype(), b.dtype()));
   // The copy of b is aligned, as the library needs.
   const std::array operands{rows.indptr(), rows.indices(), contiguous(convert(rows.data(), dtype)),
                             stored_copy(ravel(convert(b, dtype)))};
@@ -57,15 +75,11 @@ std::optional<Tensor> solve_without_order(std::string_view function, const spars
   return is_solved ? std::optional(reshape(std::move(x), b.shape())) : std::nullopt;
 }
 
+}  // namespace
+
 Triangle Triangle::of(std::string_view function, const sparse::Matrix& a,
                       const sparse::TriangularOptions& options) {
-  const sparse::Matrix rows = a.astype(factoring_dtype(a.dtype(), a.device())).tocsr();
-  HostRows places = HostRows::of(function, rows);
-  if (!options.unit_diagonal) {
-    require_nonzero_diagonal(function, rows.with_data(untraced(rows.data())).diagonal());
-  }
-  return {function, rows, std::make_shared<RowOrder>(std::move(places), options.lower, a.device()),
-          options.unit_diagonal};
+  return in_order(function, solvable_rows(function, a, options), options);
 }
 
 Triangle::Triangle(std::string_view function, const sparse::Matrix& a,
@@ -196,8 +210,10 @@ TriangularSolver::operator LinearOperator() const {
 
 Tensor spsolve_triangular(const Matrix& a, Tensor b, const TriangularOptions& options) {
   constexpr std::string_view function = "spsolve_triangular";
-  if (auto x = detail::solving::solve_without_order(function, a, b, options)) return *std::move(x);
-  return detail::solving::Triangle::of(function, a, options).solve(std::move(b));
+  const Matrix rows = detail::solving::solvable_rows(function, a, options);
+  if (auto x = detail::solving::solve_without_order(function, rows, b, options))
+    return *std::move(x);
+  return detail::solving::in_order(function, rows, options).solve(std::move(b));
 }
 
 }  // namespace trine::sparse

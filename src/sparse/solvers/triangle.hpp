@@ -2,7 +2,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <string_view>
 
 #include "sparse/solvers/levels.hpp"
@@ -46,11 +45,6 @@ class Triangle {
   bool has_unit_diagonal_;
   bool is_adjoint_ = false;
 };
-
-/// One solve that leaves the order of the rows to the device. Nothing if it cannot do that.
-std::optional<Tensor> solve_without_order(std::string_view function, const sparse::Matrix& a,
-                                          const Tensor& b,
-                                          const sparse::TriangularOptions& options);
 
 /// The inverse of the product of the triangles.
 sparse::LinearOperator inverse_of(const std::vector<Triangle>& factors);
