@@ -142,6 +142,7 @@ def test_zips_of_other_writers(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) 
         assert read(stream.getvalue()) == {"x": x.tolist()}
     packed_by_hand = zipped(("d/", b""), ("d/x.npy", npy(x)), ("__MACOSX/d/._x.npy", b"\0"))
     assert read(packed_by_hand) == {"d/x": x.tolist()}
+    assert read(zipped(("__MACOSX/x.npy", npy(x)))) == {"__MACOSX/x": x.tolist()}
     for encoding in ("cp437", "utf-8"):
         name = "größe σ".encode(encoding)  # noqa: RUF001
         stand_in = "q" * len(name)

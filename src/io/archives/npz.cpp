@@ -13,7 +13,8 @@ constexpr std::string_view member_ending = ".npy";
 
 // What file managers add when they pack a folder.
 bool is_clutter(const ZipMember& member) {
-  return member.name.ends_with('/') || member.name.starts_with("__MACOSX/") ||
+  return member.name.ends_with('/') ||
+         (member.name.starts_with("__MACOSX/") && member.name.find("/._") != std::string::npos) ||
          member.name.ends_with(".DS_Store");
 }
 
