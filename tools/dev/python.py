@@ -24,7 +24,8 @@ def takes_the_rest(words: list[str]) -> list[str]:
     """Keeps argparse from reading Python's options, such as -c and -m, as its own."""
     if words[:1] != ["python"]:
         return words
-    own = 3 if words[1:2] == ["--build"] else 1
+    first = "".join(words[1:2])
+    own = 3 if first == "--build" else 2 if first.startswith("--build=") else 1
     return [*words[:own], "--", *words[own:]]
 
 
