@@ -3,6 +3,7 @@
 
 #include "internal/drivers/fixture.hpp"
 #include "stand_in_driver.hpp"
+#include "trine/error.hpp"
 
 namespace trine::detail {
 namespace {
@@ -62,6 +63,10 @@ TEST_P(StatisticsInPieces, GiveWhatTheCpuDoes) {
   }
   EXPECT_EQ(binned<std::uint32_t>(small, false), binned<std::int64_t>(host, false));
   EXPECT_EQ(binned<std::int32_t>(small, true), binned<std::int32_t>(host, true));
+
+  const BufferView long_rows = small.allocate(float32, {2, 4000});
+  EXPECT_THROW(small.routines().distances({long_rows, long_rows, small.allocate(float32, {2, 2})}),
+               DeviceError);
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "gpu/routines/tile_product.hpp"
 #include "gpu/routines/views.hpp"
 #include "scalar/math.hpp"
+#include "trine/error.hpp"
 
 namespace trine::detail::gpu {
 
@@ -145,6 +146,10 @@ void measure_piece(GpuBackend& backend, const Distances& job, std::int64_t row, 
 void distances(GpuBackend& backend, const Distances& job) {
   const std::int64_t span = max_span(backend, job.a.dtype);
   const std::int64_t depth = job.a.shape[1];
+  if (depth > span) {
+    fail<DeviceError>("distances", "rows of ", depth, " are too long for ", backend.device(),
+                      ", which takes up to ", span, " of ", job.a.dtype);
+  }
   const std::int64_t all_columns = job.b.shape[0];
   const std::int64_t all_rows = job.a.shape[0] - (job.is_condensed() ? 1 : 0);
   const std::int64_t most_rows = std::max<std::int64_t>(span / std::max(depth, all_columns), 1);
