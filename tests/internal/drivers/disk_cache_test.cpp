@@ -129,6 +129,17 @@ TEST_F(Cache, StaysWithinItsBoundAndKeepsWhatIsUsed) {
   EXPECT_EQ(cache.find("40"), binary_for(40));
 }
 
+TEST_F(Cache, EvictsOnlyItsOwnFiles) {
+  DiskCache cache(root, 5000);
+  cache.store("key", "binary");
+  const fs::path notes = files().at(0).parent_path() / "notes.kernel.txt";
+  std::ofstream(notes) << "not an entry";
+  fs::last_write_time(notes, fs::last_write_time(notes) - std::chrono::hours(1));
+  for (int key = 0; key < 10; ++key) cache.store(text_of(key), binary_for(key));
+  EXPECT_LE(files().size(), 6U);
+  EXPECT_TRUE(fs::exists(notes));
+}
+
 TEST_F(Cache, IsSharedByThreadsAndProcesses) {
   constexpr std::size_t bound = 20'000;
   const pid_t child = fork();
