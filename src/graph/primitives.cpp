@@ -195,6 +195,14 @@ void Primitive::map_into(Op op, const BufferView& destination) {
 }
 
 void copy_into(std::span<Tensor> sources, std::span<const BufferView> parts) {
+  // One launch may not store twice in so large a block.
+  if (parts.size() > 1 &&
+      parts[0].storage->bytes() > backend_of(sources[0].device()).limits().largest_shared_block) {
+    for (std::size_t index = 0; index < sources.size(); ++index) {
+      copy_into(sources.subspan(index, 1), parts.subspan(index, 1));
+    }
+    return;
+  }
   std::vector<Tensor> copies(sources.size());
   std::vector<Node*> nodes;
   for (std::size_t index = 0; index < sources.size(); ++index) {
