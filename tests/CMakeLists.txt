@@ -32,7 +32,7 @@ set(narrow_lavapipe ${narrow_lavapipe} PARENT_SCOPE)
 set(lavapipe_webgpu_baseline ${narrow_lavapipe})
 # The width is also its subgroup size. These keep the processor's, so that two sizes are tested.
 set(folders_of_wide_subgroups api/sorting internal/gpu)
-set(folders_without_gpu internal/cpu)
+set(folders_without_gpu internal/cpu internal/simulator)
 # These run once more, on the loops for processors without AVX2. Others have one set of loops.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(folders_of_cpu_loops api/elementwise api/nn api/reductions api/routines internal/cpu)
@@ -139,9 +139,11 @@ elseif(TARGET test_internal_ranks AND NOT TRINE_SANITIZE)
   message(WARNING "There is no MPI, so the collectives are tested on a world of one only")
 endif()
 
-# This one is an interpreter, which would take minutes unoptimised.
+# These are interpreters, which would take minutes unoptimised.
 set_source_files_properties(internal/scalar/machine.cpp
                             PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(internal/simulator/interpreter.cpp
+                            PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 
 # The tests of files ask NumPy for its answers.
 find_program(TRINE_TEST_PYTHON NAMES python3 python DOC "A Python with NumPy, for the tests")
