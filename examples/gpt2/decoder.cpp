@@ -12,7 +12,7 @@ namespace {
 // softmax.
 tr::Tensor choose(const tr::Tensor& logits, const Sampling& sampling, tr::Generator& random) {
   if (sampling.temperature == 0) return tr::argmax(logits, 0, tr::keepdims);
-  const tr::TopK best = tr::topk(logits, std::min(sampling.top_k, logits.size()));
+  const tr::TopKResult best = tr::topk(logits, std::min(sampling.top_k, logits.size()));
   const tr::Tensor uniform = random.random(best.values.shape(), {tr::float32, logits.device()});
   const tr::Tensor noise = -tr::log(-tr::log(uniform));
   return best.indices(tr::argmax(best.values + sampling.temperature * noise, 0, tr::keepdims));

@@ -164,8 +164,7 @@ auto vjp(Function function, Arguments... arguments) {
   }(std::index_sequence_for<Arguments...>{});
   using Result = std::tuple_element_t<0, decltype(taped)>;
   auto pullback = [tape = std::get<1>(taped), structure = std::get<2>(taped)](Result cotangent) {
-    const std::vector<Tensor> given = detail::take_tensors(cotangent);
-    std::vector<Tensor> pulled = tape.pull({given.begin(), given.end()});
+    std::vector<Tensor> pulled = tape.pull(detail::as_cotangents(detail::take_tensors(cotangent)));
     return detail::with_tensors(structure, pulled);
   };
   return std::pair(std::get<0>(std::move(taped)), std::move(pullback));
@@ -256,8 +255,7 @@ auto custom_vjp(Forward forward, Backward backward) {
                                             std::vector<Tensor> given) {
       auto pulled = rules->second(detail::with_tensors(std::get<1>(**last), residuals),
                                   detail::with_tensors(std::get<0>(**last), given));
-      const std::vector<Tensor> list = detail::take_tensors(pulled);
-      return detail::Cotangents(list.begin(), list.end());
+      return detail::as_cotangents(detail::take_tensors(pulled));
     };
     tensors = detail::call_with_derivative({run_forward, run_backward}, std::move(tensors));
     return detail::with_tensors(std::get<0>(**last), tensors);

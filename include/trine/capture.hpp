@@ -6,7 +6,6 @@
 #include <functional>
 #include <memory>
 #include <optional>
-#include <span>
 #include <string>
 #include <tuple>
 #include <type_traits>
@@ -33,9 +32,9 @@ class TRINE_API Recording {
   static bool is_in_progress();
   /// Makes the arguments constants and returns true, unless any is being differentiated. A tape
   /// cannot follow a replay, so the function must then be called as it is.
-  static bool admits(std::span<Tensor> arguments);
+  static bool admits(std::vector<Tensor>& arguments);
   /// Adds to `key` all that a recording for those arguments depends on.
-  static void append_signature(std::string& key, std::span<const Tensor> arguments);
+  static void append_signature(std::string& key, const std::vector<Tensor>& arguments);
 
   /// Calls `function`, which replaces the tensors by its results. Returns null if a replay could
   /// not do what a second call would.
@@ -45,12 +44,12 @@ class TRINE_API Recording {
   virtual ~Recording() = default;
   /// The results for arguments of the same signature, or nothing if a generator has since been
   /// destroyed or seeded anew. Arguments keep their values, unless they are overwritten.
-  virtual std::optional<std::vector<Tensor>> replay(std::span<Tensor> arguments) = 0;
+  virtual std::optional<std::vector<Tensor>> replay(std::vector<Tensor>& arguments) = 0;
   /// Whether a replay works in that argument's memory, if no other tensor shares it.
   virtual bool overwrites(std::size_t argument) const = 0;
 };
 
-/// The recordings that were used last, by key.
+/// The recordings that were used last, by key. Copies are one cache.
 class TRINE_API RecordingCache {
  public:
   struct Entry {
@@ -59,19 +58,20 @@ class TRINE_API RecordingCache {
   };
 
   RecordingCache();
-  RecordingCache(const RecordingCache&) = delete;
-  RecordingCache& operator=(const RecordingCache&) = delete;
-  ~RecordingCache();
+  // There are no moves, so that none is ever without its state.
+  RecordingCache(const RecordingCache& other) = default;
+  RecordingCache& operator=(const RecordingCache& other) & = default;
+  ~RecordingCache() = default;
 
   /// An entry with no recording if there is none.
-  Entry find(const std::string& key);
-  void store(const std::string& key, Entry entry);
+  Entry find(const std::string& key) const;
+  void store(const std::string& key, Entry entry) const;
   std::size_t size() const;
-  void clear();
+  void clear() const;
 
  private:
   struct State;
-  std::unique_ptr<State> state_;
+  std::shared_ptr<State> state_;
 };
 
 /// How a captured function is given an argument.
@@ -100,10 +100,10 @@ class Captured {
     return call(std::tuple<detail::Passed<Arguments>...>(std::forward<Arguments>(arguments)...));
   }
 
-  /// How many recordings it has.
-  std::size_t recording_count() const { return cache_->size(); }
+  /// How many recordings it has. It keeps the 64 that were used last.
+  std::size_t recording_count() const { return cache_.size(); }
   /// Drops them, with their memory, so that the next call sees what the function now closes over.
-  void clear() const { cache_->clear(); }
+  void clear() const { cache_.clear(); }
 
  private:
   template <class Arguments>
@@ -119,7 +119,7 @@ class Captured {
           std::apply(*function_, detail::with_tensors(std::move(arguments), tensors)));
     }
     detail::Recording::append_signature(key, tensors);
-    detail::RecordingCache::Entry entry = cache_->find(key);
+    detail::RecordingCache::Entry entry = cache_.find(key);
     if (auto results = entry.recording ? entry.recording->replay(tensors) : std::nullopt) {
       return detail::with_tensors(*static_cast<const Result*>(entry.result.get()), *results);
     }
@@ -129,12 +129,12 @@ class Captured {
       list = detail::take_tensors(*result);
       entry.result = result;
     });
-    cache_->store(key, entry);
+    cache_.store(key, entry);
     return detail::with_tensors(*static_cast<const Result*>(entry.result.get()), tensors);
   }
 
   std::shared_ptr<Function> function_;
-  std::shared_ptr<detail::RecordingCache> cache_ = std::make_shared<detail::RecordingCache>();
+  detail::RecordingCache cache_;
 };
 
 /// A callable that runs `function` once for each set of argument shapes, dtypes and devices, and

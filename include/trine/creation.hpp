@@ -24,13 +24,13 @@ struct TensorOptions {
 };
 
 /// A number, or a braced list of these.
-class NestedList {
+class TRINE_API NestedList {
  public:
   // From a number, or from a list.
   template <Number T>
-  NestedList(T number) : number_(number) {}
-  NestedList(Scalar number) : number_(number) {}
-  NestedList(std::initializer_list<NestedList> items) : items_(items) {}
+  NestedList(T number) : NestedList(Scalar(number)) {}
+  NestedList(Scalar number);
+  NestedList(std::initializer_list<NestedList> items);
 
   /// Unset for a list.
   const std::optional<Scalar>& number() const { return number_; }
@@ -81,7 +81,8 @@ Tensor array(const Range& values, const TensorOptions& options = {}) {
 template <std::same_as<std::vector<bool>> Flags>
 Tensor array(const Flags& values, const TensorOptions& options = {}) {
   const std::vector<std::uint8_t> bytes(values.begin(), values.end());
-  return from_bytes(std::as_bytes(std::span(bytes)), bool_, -1, options);
+  return from_bytes({reinterpret_cast<const std::byte*>(bytes.data()), bytes.size()}, bool_, -1,
+                    options);
 }
 
 /// Host memory that is not trine's own. Empty strides mean row-major order.

@@ -181,9 +181,9 @@ using KernelParameterFor =
     std::conditional_t<std::convertible_to<Argument, Scalar>, custom::Symbol, custom::KernelArray>;
 
 template <std::size_t Count>
-std::array<Tensor, Count> take_tensors(std::vector<Tensor> tensors) {
+std::array<Tensor, Count> first_tensors(std::vector<Tensor> tensors) {
   std::array<Tensor, Count> taken;
-  std::move(tensors.begin(), tensors.end(), taken.begin());
+  for (std::size_t i = 0; i < Count; ++i) taken[i] = std::move(tensors[i]);
   return taken;
 }
 
@@ -213,7 +213,7 @@ class Elementwise {
     if constexpr (std::convertible_to<Result, Symbol>) {
       return std::move(results[0]);
     } else {
-      return detail::take_tensors<std::tuple_size_v<Result>>(std::move(results));
+      return detail::first_tensors<std::tuple_size_v<Result>>(std::move(results));
     }
   }
 
@@ -277,7 +277,7 @@ class GpuKernel {
     if constexpr (outputs == 1) {
       return std::move(results[0]);
     } else {
-      return detail::take_tensors<outputs>(std::move(results));
+      return detail::first_tensors<outputs>(std::move(results));
     }
   }
 

@@ -18,6 +18,8 @@ namespace trine::detail {
 using ListFunction = std::function<void(std::vector<Tensor>&)>;
 /// Unset stands for zeros.
 using Cotangents = std::vector<std::optional<Tensor>>;
+/// With every one set.
+TRINE_API Cotangents as_cotangents(const std::vector<Tensor>& tensors);
 
 /// The tape of one call.
 class TRINE_API CallTape {

@@ -67,7 +67,7 @@ constexpr Slice slice(SliceBound start, SliceBound stop, SliceBound step = whole
 ///
 /// A braced list is not an index, since `u({0, 2})` could mean one element or two rows. The rows
 /// are `u(std::vector{0, 2})`.
-struct Index {
+struct TRINE_API Index {
   std::variant<std::int64_t, Slice, Ellipsis, NewAxis, Tensor, std::vector<std::int64_t>,
                std::vector<bool>>
       value;
@@ -75,18 +75,18 @@ struct Index {
   // From each kind of index.
   template <detail::Integer T>
   Index(T position) : value(AnyInteger(position).value) {}
-  Index(Slice range) : value(range) {}
-  Index(Whole /*tag*/) : value(Slice{}) {}
-  Index(Ellipsis tag) : value(tag) {}
-  Index(NewAxis tag) : value(tag) {}
-  Index(Tensor tensor) : value(std::move(tensor)) {}
+  Index(Slice range);
+  Index(Whole tag);
+  Index(Ellipsis tag);
+  Index(NewAxis tag);
+  Index(Tensor tensor);
   template <detail::Integer T>
   Index(const std::vector<T>& positions) : value(std::vector<std::int64_t>()) {
     auto& list = std::get<std::vector<std::int64_t>>(value);
     list.reserve(positions.size());
     for (const AnyInteger position : positions) list.push_back(position.value);
   }
-  Index(std::vector<bool> mask) : value(std::move(mask)) {}
+  Index(std::vector<bool> mask);
 };
 
 /// `x(indices...)` for a list made at run time. Integers and slices give a view. Tensors of
@@ -132,8 +132,7 @@ class TRINE_API Selection {
 
  private:
   friend class Tensor;
-  Selection(Tensor& target, std::vector<Index> indices)
-      : target_(target), indices_(std::move(indices)) {}
+  Selection(Tensor& target, std::vector<Index> indices);
 
   Tensor& target_;
   std::vector<Index> indices_;

@@ -21,15 +21,15 @@
 namespace trine {
 
 /// A column of a text file, by its name or its position. The first is 0 and the last is -1.
-struct Column {
+struct TRINE_API Column {
   std::variant<std::int64_t, std::string> key;
 
   /// From a position, or from a name.
   template <detail::Integer T>
     requires(!detail::OneOf<T, char>)
   Column(T position) : key(AnyInteger(position).value) {}
-  Column(std::string name) : key(std::move(name)) {}
-  Column(const char* name) : key(std::string(name != nullptr ? name : "")) {}
+  Column(std::string name);
+  Column(const char* name);
 };
 
 /// Whatever is unset is worked out from the file. All but the first two are for text alone.
@@ -93,7 +93,7 @@ class TRINE_API Archive {
   /// The tensor of that name. Throws IndexError if there is none.
   Tensor operator[](std::string_view name) const;
   /// Whether there is a tensor of that name.
-  bool contains(std::string_view name) const { return positions_.contains(name); }
+  bool contains(std::string_view name) const;
   /// Adds a tensor at the end, or replaces the one of that name in its place.
   void set(std::string name, Tensor tensor);
 

@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
-#include <utility>
 #include <vector>
 
 #include "trine/creation.hpp"
@@ -26,7 +25,7 @@ TRINE_API Tensor repeat(Tensor x, Operand repeats, std::optional<Axis> axis = {}
 TRINE_API Tensor roll(Tensor x, const Shape& shifts, const Axes& axes = all_axes);
 
 /// How much to add around each axis: `2`, `{1, 2}`, or a pair for each axis, `{{0, 0}, {1, 2}}`.
-class PadWidths {
+class TRINE_API PadWidths {
  public:
   /// The widths at the two ends of one axis.
   struct Pair {
@@ -36,9 +35,9 @@ class PadWidths {
   /// From one width, one pair, or a pair for each axis.
   template <detail::Integer T>
   PadWidths(T width) : pairs_{{width, width}} {}
-  PadWidths(AnyInteger before, AnyInteger after) : pairs_{{before, after}} {}
-  PadWidths(std::initializer_list<Pair> pairs) : pairs_(pairs) {}
-  explicit PadWidths(std::vector<Pair> pairs) : pairs_(std::move(pairs)) {}
+  PadWidths(AnyInteger before, AnyInteger after);
+  PadWidths(std::initializer_list<Pair> pairs);
+  explicit PadWidths(std::vector<Pair> pairs);
 
   /// One for all axes, or one for each.
   const std::vector<Pair>& pairs() const { return pairs_; }

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <tuple>
 
 #include "trine/export.hpp"
 #include "trine/tensor.hpp"
@@ -27,14 +28,16 @@ struct TopKOptions {
   bool largest = true;
 };
 /// What topk gives.
-struct TopK {
+struct TopKResult {
   Tensor values;
   Tensor indices;
+
+  auto tie() { return std::tie(values, indices); }
 };
 /// The k largest (or smallest) entries along an axis, the most extreme first, and the lowest
 /// position first among equals. NaN counts as the largest. Throws ValueError unless k is from 0 to
 /// the length of the axis.
-TRINE_API TopK topk(Tensor x, AnyInteger k, Axis axis = -1, const TopKOptions& options = {});
+TRINE_API TopKResult topk(Tensor x, AnyInteger k, Axis axis = -1, const TopKOptions& options = {});
 
 /// Which end of a run of equal entries.
 enum class Side : std::uint8_t { left, right };
@@ -51,26 +54,32 @@ TRINE_API Tensor searchsorted(Tensor sorted, Operand values, const SearchOptions
 // Each NaN is distinct. They wait for the device, to learn the length.
 
 /// What unique_counts gives.
-struct UniqueCounts {
+struct UniqueCountsResult {
   Tensor values;
   Tensor counts;
+
+  auto tie() { return std::tie(values, counts); }
 };
 /// What unique_inverse gives.
-struct UniqueInverse {
+struct UniqueInverseResult {
   Tensor values;
   Tensor inverse_indices;  ///< Of x's shape: where each element is among the values.
+
+  auto tie() { return std::tie(values, inverse_indices); }
 };
 /// What unique_all gives.
-struct UniqueAll {
+struct UniqueAllResult {
   Tensor values;
   Tensor indices;  ///< The first position of each value.
   Tensor inverse_indices;
   Tensor counts;
+
+  auto tie() { return std::tie(values, indices, inverse_indices, counts); }
 };
 TRINE_API Tensor unique_values(Tensor x);
-TRINE_API UniqueCounts unique_counts(Tensor x);
-TRINE_API UniqueInverse unique_inverse(Tensor x);
-TRINE_API UniqueAll unique_all(Tensor x);
+TRINE_API UniqueCountsResult unique_counts(Tensor x);
+TRINE_API UniqueInverseResult unique_inverse(Tensor x);
+TRINE_API UniqueAllResult unique_all(Tensor x);
 /// As unique_values, but with at most one NaN, as NumPy's `unique` gives.
 TRINE_API Tensor unique(Tensor x);
 

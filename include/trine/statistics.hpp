@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -17,13 +18,13 @@ namespace trine {
 
 /// Which quantiles are wanted: a number, a list, or a tensor on the CPU or on the data's device. A
 /// tensor is read, so inside a captured function it must not vary.
-class Quantiles {
+class TRINE_API Quantiles {
  public:
   /// From a number, a list or a tensor.
   template <Number T>
   Quantiles(T q) : values_(q) {}
-  Quantiles(std::initializer_list<double> q) : Quantiles(std::vector<double>(q)) {}
-  Quantiles(const std::vector<double>& q) : values_(array(q, {.device = Device()})) {}
+  Quantiles(std::initializer_list<double> q);
+  Quantiles(const std::vector<double>& q);
   Quantiles(Tensor q) : values_(std::move(q)) {}
   explicit Quantiles(Operand q) : values_(std::move(q)) {}
 
@@ -76,6 +77,8 @@ struct HistogramOptions {
 struct HistogramResult {
   Tensor hist;       ///< int64, unless there are weights or it is a density.
   Tensor bin_edges;  ///< One more than the bins.
+
+  auto tie() { return std::tie(hist, bin_edges); }
 };
 /// How many elements lie in each of so many equal bins. A bin holds its first edge, and the last
 /// bin both of its edges; NaN is in none. The edges have x's dtype if that is floating, and
@@ -147,6 +150,8 @@ struct ModeOptions {
 struct ModeResult {
   Tensor mode;
   Tensor count;
+
+  auto tie() { return std::tie(mode, count); }
 };
 /// The commonest value, the lowest among equals, and how often it occurs. Where there is no element
 /// they are NaN, in a floating dtype, and 0.

@@ -29,7 +29,7 @@ void visit_leaves(T& value, const OnTensor& on_tensor, const OnWord& on_word) {
   const auto visit = [&](auto& part) { visit_leaves(part, on_tensor, on_word); };
   if constexpr (std::is_same_v<T, Tensor>) {
     on_tensor(value);
-  } else if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T> || OneOf<Plain, Device>) {
+  } else if constexpr (Number<Plain> || std::is_enum_v<T> || OneOf<Plain, Device>) {
     on_word(value);
   } else if constexpr (std::is_same_v<Plain, Generator>) {
     on_word(reinterpret_cast<std::uintptr_t>(&value));
@@ -73,7 +73,7 @@ std::vector<Tensor> take_tensors(T& value) {
 /// Moves them back.
 template <class T>
 T with_tensors(T value, std::vector<Tensor>& tensors) {
-  auto next = tensors.begin();
+  Tensor* next = tensors.data();
   visit_leaves(value, [&](Tensor& tensor) { tensor = std::move(*next++); }, [](const auto&) {});
   return value;
 }

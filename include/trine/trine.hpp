@@ -1,4 +1,4 @@
-// All of trine.
+// All of trine but extension.hpp, binding.hpp and command.hpp, which few programs need.
 #pragma once
 
 #include "trine/autograd.hpp"

@@ -14,6 +14,7 @@
 
 #include "convert.hpp"
 #include "parts.hpp"
+#include "trine/structure.hpp"
 
 namespace trine::python {
 
@@ -23,6 +24,13 @@ using MaybeDevice = std::optional<Device>;
 using MaybeDType = std::optional<DType>;
 using MaybeTensor = std::optional<Tensor>;
 using Tensors = std::vector<Tensor>;
+
+/// A struct of results, as the tuple of all its tensors.
+template <class Result>
+  requires requires(Result result) { result.tie(); }
+nb::object to_python(Result result) {
+  return to_python(detail::take_tensors(result));
+}
 
 inline constexpr std::size_t any_count = std::numeric_limits<std::size_t>::max();
 

@@ -73,7 +73,6 @@ nb::object replace_with(Arguments call) {
 
 void add_extension(nb::module_& module) {
   using namespace extension;
-  using TopEntries = ext::TopK;
   nb::module_ part = module.def_submodule("extension");
   bind_plain(part, "load_backend", load_backend);
   define(part, "Matmul", 3, replace_with<Matmul, &Matmul::a, &Matmul::b>);
@@ -81,8 +80,7 @@ void add_extension(nb::module_& module) {
   define(part, "Sort", 3,
          replace_with<Sort, &Sort::x, &Sort::descending, &Sort::stable, &Sort::wants_values,
                       &Sort::wants_indices>);
-  define(part, "TopK", 3,
-         replace_with<TopEntries, &TopEntries::x, &TopEntries::k, &TopEntries::largest>);
+  define(part, "TopK", 3, replace_with<TopK, &TopK::x, &TopK::k, &TopK::largest>);
   define(part, "Fft", 3,
          replace_with<Fft, &Fft::x, &Fft::axes, &Fft::inverse, &Fft::scale, &Fft::real_length>);
   define(part, "Convolution", 3,

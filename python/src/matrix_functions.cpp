@@ -24,11 +24,6 @@ linalg::SchurForm schur_form(const std::string& output) {
   return choose<linalg::SchurForm>("output", output, {"real", "complex"});
 }
 
-Tensors followed_by(Tensor first, Tensors rest) {
-  rest.insert(rest.begin(), std::move(first));
-  return rest;
-}
-
 void add_norms_and_products(nb::module_& ops) {
   bind_recorded(
       ops, "vector_norm", +[](Tensor x, const Axes& axes, double ord, bool keepdims) {
@@ -66,9 +61,7 @@ void add_device_functions(Functions& functions) {
       });
   bind_plain(
       functions.groups, "lstsq", +[](Tensor a, Tensor b, MaybeOperand rtol) {
-        const auto [x, residuals, rank, values] =
-            linalg::lstsq(std::move(a), std::move(b), {.rtol = std::move(rtol)});
-        return Tensors{x, residuals, rank, values};
+        return linalg::lstsq(std::move(a), std::move(b), {.rtol = std::move(rtol)});
       });
   bind_plain(
       functions.ops, "expm", +[](Tensor a, std::optional<std::int64_t> max_squarings) {
@@ -76,18 +69,15 @@ void add_device_functions(Functions& functions) {
       });
   bind_plain(
       functions.groups, "polar", +[](Tensor a, const std::string& side) {
-        const auto [u, p] = linalg::polar(
-            std::move(a), choose<linalg::Side>("polar: side", side, {"right", "left"}));
-        return Tensors{u, p};
+        return linalg::polar(std::move(a),
+                             choose<linalg::Side>("polar: side", side, {"right", "left"}));
       });
 }
 
 void add_host_decompositions(Functions& functions) {
   bind_plain(
-      functions.groups, "eig", +[](Tensor a, MaybeTensor b) {
-        const auto [values, vectors] = b ? linalg::eig(a, std::move(*b)) : linalg::eig(a);
-        return Tensors{values, vectors};
-      });
+      functions.groups, "eig",
+      +[](Tensor a, MaybeTensor b) { return b ? linalg::eig(a, std::move(*b)) : linalg::eig(a); });
   bind_plain(
       functions.ops, "eigvals", +[](Tensor a, MaybeTensor b) {
         return b ? linalg::eigvals(a, std::move(*b)) : linalg::eigvals(a);
@@ -103,15 +93,10 @@ void add_host_decompositions(Functions& functions) {
         const auto [t, z, count] = linalg::schur(std::move(a), schur_form(output), first);
         return Tensors{t, z, count};
       });
-  bind_plain(
-      functions.groups, "rsf2csf", +[](Tensor t, Tensor z) {
-        const linalg::SchurResult form = linalg::rsf2csf(std::move(t), std::move(z));
-        return Tensors{form.t, form.z};
-      });
+  bind_plain(functions.groups, "rsf2csf", linalg::rsf2csf);
   bind_plain(
       functions.groups, "qz", +[](Tensor a, Tensor b, const std::string& output) {
-        const auto [aa, bb, q, z] = linalg::qz(std::move(a), std::move(b), schur_form(output));
-        return Tensors{aa, bb, q, z};
+        return linalg::qz(std::move(a), std::move(b), schur_form(output));
       });
 }
 
@@ -127,15 +112,12 @@ void add_host_functions(nb::module_& ops) {
   bind_plain(ops, "polyroots", polynomial::polyroots);
   define(ops, "funm", 2, [](Arguments call) {
     const auto function = [callable = nb::handle(call[1])](Tensor eigenvalues) {
-      const nb::gil_scoped_acquire locked;
-      return convert<Tensor>(as_array(callable(wrap(std::move(eigenvalues))), {}, Device()));
+      const Locked locked;
+      return convert<Tensor>(
+          as_array(call_back(callable, wrap(std::move(eigenvalues))), {}, Device()));
     };
     Tensor a = convert<Tensor>(call[0]);
-    {
-      const Unlocked scope;
-      a = linalg::funm(std::move(a), function);
-    }
-    return wrap(std::move(a));
+    return wrap(unlocked([&] { return linalg::funm(std::move(a), function); }));
   });
 }
 
@@ -143,22 +125,16 @@ void add_tensor_decompositions(Functions& functions) {
   bind_plain(functions.ops, "unfold", linalg::unfold);
   bind_plain(functions.ops, "fold", linalg::fold);
   bind_plain(functions.ops, "mode_n_product", linalg::mode_n_product);
-  bind_plain(
-      functions.groups, "hosvd", +[](Tensor x, const std::optional<Shape>& ranks) {
-        const auto [core, factors] = linalg::hosvd(std::move(x), ranks);
-        return followed_by(core, factors);
-      });
+  bind_plain(functions.groups, "hosvd", linalg::hosvd);
   bind_plain(
       functions.groups, "tucker",
       +[](Tensor x, const Shape& ranks, std::int64_t max_sweeps, double tolerance) {
-        const auto [core, factors] = linalg::tucker(std::move(x), ranks, {max_sweeps, tolerance});
-        return followed_by(core, factors);
+        return linalg::tucker(std::move(x), ranks, {max_sweeps, tolerance});
       });
   bind_plain(
       functions.groups, "cp",
       +[](Tensor x, AnyInteger rank, std::int64_t max_sweeps, double tolerance) {
-        const auto [weights, factors] = linalg::cp(std::move(x), rank, {max_sweeps, tolerance});
-        return followed_by(weights, factors);
+        return linalg::cp(std::move(x), rank, {max_sweeps, tolerance});
       });
   bind_plain(
       functions.groups, "tensor_train",

@@ -58,8 +58,7 @@ void add_sorting(Functions& functions) {
       });
   bind_plain(
       functions.groups, "topk", +[](Tensor x, std::int64_t k, Axis axis, bool largest) {
-        const TopK top = topk(std::move(x), k, axis, {largest});
-        return Tensors{top.values, top.indices};
+        return topk(std::move(x), k, axis, {largest});
       });
   bind_plain(
       ops, "searchsorted",
@@ -73,21 +72,9 @@ void add_sorting(Functions& functions) {
 void add_sets(Functions& functions) {
   bind_plain(functions.ops, "unique", unique);
   bind_plain(functions.ops, "unique_values", unique_values);
-  bind_plain(
-      functions.groups, "unique_counts", +[](Tensor x) {
-        const UniqueCounts found = unique_counts(std::move(x));
-        return Tensors{found.values, found.counts};
-      });
-  bind_plain(
-      functions.groups, "unique_inverse", +[](Tensor x) {
-        const UniqueInverse found = unique_inverse(std::move(x));
-        return Tensors{found.values, found.inverse_indices};
-      });
-  bind_plain(
-      functions.groups, "unique_all", +[](Tensor x) {
-        const UniqueAll found = unique_all(std::move(x));
-        return Tensors{found.values, found.indices, found.inverse_indices, found.counts};
-      });
+  bind_plain(functions.groups, "unique_counts", unique_counts);
+  bind_plain(functions.groups, "unique_inverse", unique_inverse);
+  bind_plain(functions.groups, "unique_all", unique_all);
   bind_plain(functions.ops, "isin", isin);
 }
 

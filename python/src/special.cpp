@@ -1,8 +1,6 @@
 // Special functions.
 #include "trine/special.hpp"
 
-#include <utility>
-
 #include "bind.hpp"
 
 namespace trine::python {
@@ -34,16 +32,8 @@ void add_special(Functions& functions) {
   TRINE_BIND(k1e);
   TRINE_BIND(ellipk);
   TRINE_BIND(ellipe);
-  bind_recorded(
-      functions.groups, "airy", +[](Operand x) {
-        auto [ai, aip, bi, bip] = special::airy(std::move(x));
-        return Tensors{std::move(ai), std::move(aip), std::move(bi), std::move(bip)};
-      });
-  bind_recorded(
-      functions.groups, "fresnel", +[](Operand x) {
-        auto [s, c] = special::fresnel(std::move(x));
-        return Tensors{std::move(s), std::move(c)};
-      });
+  bind_recorded(functions.groups, "airy", special::airy);
+  bind_recorded(functions.groups, "fresnel", special::fresnel);
 
   // The functions with parameters.
   TRINE_BIND(beta);

@@ -53,9 +53,8 @@ void add_summaries(Functions& functions) {
           bool density, MaybeTensor weights) {
         HistogramOptions options{.density = density, .weights = std::move(weights)};
         if (first) options.range = std::pair(*first, last);
-        const HistogramResult found = edges ? histogram(std::move(x), *std::move(edges), options)
-                                            : histogram(std::move(x), bins, options);
-        return Tensors{found.hist, found.bin_edges};
+        return edges ? histogram(std::move(x), *std::move(edges), options)
+                     : histogram(std::move(x), bins, options);
       });
   bind_plain(
       ops, "cov",
@@ -82,8 +81,7 @@ void add_summaries(Functions& functions) {
   bind_plain(
       functions.groups, "mode",
       +[](Tensor x, const Axes& axes, const std::string& policy, bool keep) {
-        const ModeResult found = mode(std::move(x), axes, {nan_policy_of(policy), keep});
-        return Tensors{found.mode, found.count};
+        return mode(std::move(x), axes, {nan_policy_of(policy), keep});
       });
 }
 

@@ -44,6 +44,8 @@ void require_differentiable(std::string_view name, const Tensors& arguments) {
 
 }  // namespace
 
+Cotangents as_cotangents(const Tensors& tensors) { return {tensors.begin(), tensors.end()}; }
+
 struct CallTape::State {
   struct Result {
     TensorForm form;

@@ -21,11 +21,9 @@ struct RecordingCache::State {
   std::uint64_t uses = 0;
 };
 
-RecordingCache::RecordingCache() : state_(std::make_unique<State>()) {}
+RecordingCache::RecordingCache() : state_(std::make_shared<State>()) {}
 
-RecordingCache::~RecordingCache() = default;
-
-RecordingCache::Entry RecordingCache::find(const std::string& key) {
+RecordingCache::Entry RecordingCache::find(const std::string& key) const {
   const std::lock_guard lock(state_->mutex);
   const auto found = state_->kept.find(key);
   if (found == state_->kept.end()) return {};
@@ -33,7 +31,7 @@ RecordingCache::Entry RecordingCache::find(const std::string& key) {
   return found->second.entry;
 }
 
-void RecordingCache::store(const std::string& key, Entry entry) {
+void RecordingCache::store(const std::string& key, Entry entry) const {
   State::Map::node_type dropped;
   const std::lock_guard lock(state_->mutex);
   State::Map& kept = state_->kept;
@@ -51,7 +49,7 @@ std::size_t RecordingCache::size() const {
   return state_->kept.size();
 }
 
-void RecordingCache::clear() {
+void RecordingCache::clear() const {
   State::Map dropped;
   const std::lock_guard lock(state_->mutex);
   dropped.swap(state_->kept);

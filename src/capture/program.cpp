@@ -164,7 +164,7 @@ void RecordedProgram::release_memory() noexcept {
   }
 }
 
-std::optional<std::vector<Tensor>> RecordedProgram::replay(std::span<Tensor> arguments) {
+std::optional<std::vector<Tensor>> RecordedProgram::replay(std::vector<Tensor>& arguments) {
   if (!std::ranges::all_of(draws_, &DrawSource::is_current)) return std::nullopt;
   make_bindable(arguments);
   // A device runs its work in order, so a later call may reuse the slots once this one is queued.

@@ -25,7 +25,7 @@ class RecordedProgram final : public Recording {
                   std::span<const std::optional<std::uint32_t>> argument_blocks,
                   std::span<const Tensor> results);
 
-  std::optional<std::vector<Tensor>> replay(std::span<Tensor> arguments) override;
+  std::optional<std::vector<Tensor>> replay(std::vector<Tensor>& arguments) override;
   bool overwrites(std::size_t argument) const override {
     return arguments_[argument].is_overwritten;
   }

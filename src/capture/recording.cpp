@@ -83,14 +83,14 @@ void append_bytes(std::string& key, const T& value) {
 
 bool Recording::is_in_progress() { return current_recorder != nullptr; }
 
-bool Recording::admits(std::span<Tensor> arguments) {
+bool Recording::admits(std::vector<Tensor>& arguments) {
   if (std::ranges::none_of(arguments, is_traced)) return true;
   if (std::ranges::any_of(arguments, is_differentiated)) return false;
   for (Tensor& argument : arguments) TracerRef::take(argument);
   return true;
 }
 
-void Recording::append_signature(std::string& key, std::span<const Tensor> arguments) {
+void Recording::append_signature(std::string& key, const std::vector<Tensor>& arguments) {
   append_bytes(key, default_device());
   append_bytes(key, replacement_epoch.load());
   RunningReplacer::for_each([&](std::uint64_t number) { append_bytes(key, number); });

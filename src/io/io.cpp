@@ -89,6 +89,9 @@ void save_as_market(const std::string& path, const Tensor& x) {
 
 }  // namespace
 
+Column::Column(std::string name) : key(std::move(name)) {}
+Column::Column(const char* name) : Column(std::string(name != nullptr ? name : "")) {}
+
 Tensor load(const std::string& path, const LoadOptions& options) {
   return load_any(path, options).values;
 }

@@ -8,6 +8,7 @@
 
 #include "core/text.hpp"
 #include "nn/attention_passes.hpp"
+#include "nn/operands.hpp"
 #include "ops/axis.hpp"
 #include "ops/map.hpp"
 #include "ops/matmul.hpp"
@@ -23,9 +24,7 @@ using namespace detail;
 namespace {
 
 void check_attention_options(const AttentionOptions& options) {
-  if (!(options.dropout_p >= 0 && options.dropout_p <= 1)) {
-    fail<ValueError>(attention_name, "dropout_p must be from 0 to 1, not ", options.dropout_p);
-  }
+  require_fraction(attention_name, "dropout_p", options.dropout_p);
   if (options.dropout_p > 0 && options.generator == nullptr) {
     fail<ValueError>(attention_name, "dropout needs a generator");
   }

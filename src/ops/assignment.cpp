@@ -139,6 +139,9 @@ void assign(Tensor& x, std::span<const Index> indices, Operand value) {
   });
 }
 
+Selection::Selection(Tensor& target, std::vector<Index> indices)
+    : target_(target), indices_(std::move(indices)) {}
+
 // NOLINTNEXTLINE(misc-unconventional-assign-operator)
 void Selection::operator=(Operand value) && {
   write_selection({}, target_, indices_, std::move(value));

@@ -56,6 +56,9 @@ void flatten(const NestedList& values, const Shape& shape, std::size_t depth,
 
 }  // namespace
 
+NestedList::NestedList(Scalar number) : number_(number) {}
+NestedList::NestedList(std::initializer_list<NestedList> items) : items_(items) {}
+
 Tensor array(const NestedList& values, const TensorOptions& options) {
   const Shape shape = leading_shape(values);
   checked_size("array", shape);

@@ -3,12 +3,12 @@
 //
 //   Tensor twice(Tensor x) {
 //     if (!is_traced(x)) return call_routine(...);
-//     return differentiate_one({.name = "twice",
-//                               .compute = [](Tensors& in) { return
-//                               tensors(twice(std::move(in[0]))); }, .backward = [](BackwardPass&
-//                               pass) { pass.give(0, twice(pass.cotangent())); }, .forward =
-//                               linear_forward},
-//                              tensors(std::move(x)));
+//     return differentiate_one(
+//         {.name = "twice",
+//          .compute = [](Tensors& in) { return tensors(twice(std::move(in[0]))); },
+//          .backward = [](BackwardPass& pass) { pass.give(0, twice(pass.cotangent())); },
+//          .forward = linear_forward},
+//         tensors(std::move(x)));
 //   }
 //
 // A complex tensor's cotangent is d/d(real part) + i d/d(imaginary part) of the real result, so a
@@ -107,8 +107,7 @@ class ForwardPass : public Pass {
 class BackwardPass : public Pass {
  public:
   /// `sums` has where each wanted input's cotangent is added up. `spare_inputs` are the inputs
-  /// again
-  /// if no other pass will need them, and otherwise none.
+  /// again if no other pass will need them, and otherwise none.
   BackwardPass(const Pass& pass, std::span<std::optional<Tensor>> cotangents,
                std::span<CotangentSum* const> sums, std::span<Primal> spare_inputs = {})
       : Pass(pass), cotangents_(cotangents), sums_(sums), spare_inputs_(spare_inputs) {}

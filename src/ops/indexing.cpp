@@ -46,6 +46,13 @@ std::size_t count_of(std::span<const Index> indices) {
 
 }  // namespace
 
+Index::Index(Slice range) : value(range) {}
+Index::Index(Whole /*tag*/) : value(Slice{}) {}
+Index::Index(Ellipsis tag) : value(tag) {}
+Index::Index(NewAxis tag) : value(tag) {}
+Index::Index(Tensor tensor) : value(std::move(tensor)) {}
+Index::Index(std::vector<bool> mask) : value(std::move(mask)) {}
+
 bool detail::is_basic(std::span<const Index> indices) {
   return count_of<std::int64_t, Slice, Ellipsis, NewAxis>(indices) == indices.size();
 }

@@ -153,6 +153,10 @@ Tensor roll(Tensor x, const Shape& shifts, const Axes& axes) {
   return reshape(roll_axes(ravel(std::move(x)), shifts, 0), shape);
 }
 
+PadWidths::PadWidths(AnyInteger before, AnyInteger after) : pairs_{{before, after}} {}
+PadWidths::PadWidths(std::initializer_list<Pair> pairs) : pairs_(pairs) {}
+PadWidths::PadWidths(std::vector<Pair> pairs) : pairs_(std::move(pairs)) {}
+
 Tensor pad(Tensor x, const PadWidths& widths, PadMode mode, Scalar constant) {
   const Shape shape = x.shape();
   std::vector<PadWidths::Pair> pairs = widths.pairs();

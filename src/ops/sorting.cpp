@@ -23,8 +23,8 @@ using RowRoutine =
     std::function<void(Routines&, const BufferView&, const BufferView&, const BufferView&)>;
 
 // What the routine makes of the lines along an axis, of each of which it keeps `kept` entries.
-TopK order_along_axis(Tensor x, std::size_t axis, std::int64_t kept, Wanted wanted,
-                      const RowRoutine& routine) {
+TopKResult order_along_axis(Tensor x, std::size_t axis, std::int64_t kept, Wanted wanted,
+                            const RowRoutine& routine) {
   const DType dtype = x.dtype();
   const Device device = x.device();
   const DType index_dtype = native_dtype(device, int64);
@@ -36,8 +36,8 @@ TopK order_along_axis(Tensor x, std::size_t axis, std::int64_t kept, Wanted want
             empty_tensor(shape, index_dtype, device)};
   }
   if (is_traced(x)) {
-    TopK order = order_along_axis(untraced(x), axis, kept,
-                                  wanted == Wanted::values ? Wanted::both : wanted, routine);
+    TopKResult order = order_along_axis(untraced(x), axis, kept,
+                                        wanted == Wanted::values ? Wanted::both : wanted, routine);
     if (wanted != Wanted::positions)
       order.values = take_along_axis(std::move(x), order.indices, axis);
     return order;
@@ -46,7 +46,7 @@ TopK order_along_axis(Tensor x, std::size_t axis, std::int64_t kept, Wanted want
   shape = x.shape();
   shape[shape.size() - 1] = kept;
   const Tensor rows = reshape(std::move(x), {-1, length});
-  TopK result;
+  TopKResult result;
   Tensor first = call_routine({&rows, 1}, [&](Backend& backend, std::span<const BufferView> views) {
     const auto output = [&](Wanted unless, DType of) {
       return wanted == unless ? BufferView{} : backend.allocate(of, {rows.shape(0), kept});
@@ -64,8 +64,8 @@ TopK order_along_axis(Tensor x, std::size_t axis, std::int64_t kept, Wanted want
   return result;
 }
 
-TopK run_sort(std::string_view function, Tensor x, std::optional<Axis> axis,
-              const SortOptions& options, Wanted wanted) {
+TopKResult run_sort(std::string_view function, Tensor x, std::optional<Axis> axis,
+                    const SortOptions& options, Wanted wanted) {
   if (!axis) x = ravel(std::move(x));
   const std::size_t along = checked_axis(function, axis ? axis->value : 0, x.shape().size());
   const std::int64_t length = x.shape()[along];
@@ -79,7 +79,7 @@ TopK run_sort(std::string_view function, Tensor x, std::optional<Axis> axis,
 
 }  // namespace
 
-TopK detail::sort_with_positions(Tensor x) {
+TopKResult detail::sort_with_positions(Tensor x) {
   return run_sort("sort", std::move(x), std::nullopt, {.stable = true}, Wanted::both);
 }
 
@@ -92,7 +92,7 @@ Tensor argsort(Tensor x, std::optional<Axis> axis, const SortOptions& options) {
   return run_sort("argsort", std::move(x), axis, options, Wanted::positions).indices;
 }
 
-TopK topk(Tensor x, AnyInteger k, Axis axis, const TopKOptions& options) {
+TopKResult topk(Tensor x, AnyInteger k, Axis axis, const TopKOptions& options) {
   const std::size_t along = checked_axis("topk", axis.value, x.shape().size());
   if (k.value < 0 || k.value > x.shape()[along]) {
     fail<ValueError>("topk", "k is ", k.value, ", but axis ", along, " of shape ", x.shape(),

@@ -6,6 +6,6 @@
 namespace trine::detail {
 
 /// The elements in row-major order, sorted stably, and where each was, from one sort.
-TopK sort_with_positions(Tensor x);
+TopKResult sort_with_positions(Tensor x);
 
 }  // namespace trine::detail

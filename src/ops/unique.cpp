@@ -101,19 +101,19 @@ Tensor unique_values(Tensor x) { return distinct_values(std::move(x), Nans::dist
 
 Tensor unique(Tensor x) { return distinct_values(std::move(x), Nans::equal); }
 
-UniqueCounts unique_counts(Tensor x) {
+UniqueCountsResult unique_counts(Tensor x) {
   const Runs runs(sort(std::move(x), std::nullopt, {.stable = true}));
   return {runs.values(), runs.counts()};
 }
 
-UniqueInverse unique_inverse(Tensor x) {
+UniqueInverseResult unique_inverse(Tensor x) {
   const Shape shape = x.shape();
   const auto [sorted, origins] = sort_with_positions(std::move(x));
   const Runs runs(sorted);
   return {runs.values(), runs.inverse(origins, shape)};
 }
 
-UniqueAll unique_all(Tensor x) {
+UniqueAllResult unique_all(Tensor x) {
   const Shape shape = x.shape();
   const auto [sorted, origins] = sort_with_positions(std::move(x));
   const Runs runs(sorted);

@@ -38,7 +38,7 @@ Matrix multiply_on_host(const Matrix& a, const Matrix& b) {
   const Shape shape{a.shape(0), b.shape(1)};
   // The routine needs a slot for each column, so those with no entry are left out if they are many.
   if (shape[1] / 16 > b.nnz()) {
-    const UniqueInverse used = unique_inverse(b.indices());
+    const UniqueInverseResult used = unique_inverse(b.indices());
     const Matrix narrow =
         multiply_on_host(a, canonical_matrix(Format::csr, b.data(), used.inverse_indices,
                                              b.indptr(), {b.shape(0), used.values.size()}));

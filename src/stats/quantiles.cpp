@@ -264,6 +264,9 @@ Tensor median_of(std::string_view function, Tensor x, const Axes& axes, bool kee
 
 }  // namespace
 
+Quantiles::Quantiles(std::initializer_list<double> q) : Quantiles(std::vector<double>(q)) {}
+Quantiles::Quantiles(const std::vector<double>& q) : values_(array(q, {.device = Device()})) {}
+
 Tensor quantile(Tensor x, const Quantiles& q, const Axes& axes, const QuantileOptions& options) {
   return quantiles_of("quantile", std::move(x), q, 1, axes, options, Nans::spread);
 }

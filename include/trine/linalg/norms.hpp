@@ -28,12 +28,12 @@ enum class NamedNorm : std::uint8_t { frobenius, nuclear };
 
 /// One of the names, or a number. For a matrix that is 1 for the largest sum of a column's moduli,
 /// infinity for that of a row's, 2 for the largest singular value, or minus these for the smallest.
-struct NormOrder {
+struct TRINE_API NormOrder {
   std::variant<double, NamedNorm> value;
 
   /// From a number, or from a name.
-  NormOrder(double p) : value(p) {}
-  NormOrder(NamedNorm name) : value(name) {}
+  NormOrder(double p);
+  NormOrder(NamedNorm name);
 };
 
 /// The options of matrix_norm.

@@ -29,7 +29,7 @@ class TRINE_API Padding {
   Padding(Shape widths) : widths_(std::move(widths)) {}
   /// Throws ValueError for any other word.
   Padding(std::string_view word);
-  Padding(const char* word) : Padding(std::string_view(word)) {}
+  Padding(const char* word) : Padding(std::string_view(word != nullptr ? word : "")) {}
 
   /// Whether it was made from "same".
   bool is_same() const { return is_same_; }

@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <tuple>
 
 #include "trine/export.hpp"
 #include "trine/nn/options.hpp"
@@ -35,6 +36,8 @@ TRINE_API Tensor max_pool2d(Tensor input, const Shape& kernel_size,
 struct MaxPoolResult {
   Tensor values;
   Tensor indices;  ///< Where each value is in its channel, counted in row-major order.
+
+  auto tie() { return std::tie(values, indices); }
 };
 
 // The max pools, which also tell where each value was.

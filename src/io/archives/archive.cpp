@@ -78,6 +78,8 @@ Tensor Archive::operator[](std::string_view name) const {
                    show_names(names));
 }
 
+bool Archive::contains(std::string_view name) const { return positions_.contains(name); }
+
 void Archive::set(std::string name, Tensor tensor) {
   if (const auto found = positions_.find(name); found != positions_.end()) {
     entries_[found->second].second = std::move(tensor);

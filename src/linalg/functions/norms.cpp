@@ -118,6 +118,9 @@ namespace trine::linalg {
 
 using namespace detail;
 
+NormOrder::NormOrder(double p) : value(p) {}
+NormOrder::NormOrder(NamedNorm name) : value(name) {}
+
 Tensor vector_norm(Tensor x, const Axes& axes, const VectorNormOptions& options) {
   if (std::isnan(options.ord)) fail<ValueError>("vector_norm", "the order is NaN");
   const AxisSet reduced = checked_axes("vector_norm", axes, x.shape().size());

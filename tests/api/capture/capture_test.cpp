@@ -108,6 +108,27 @@ TEST_P(Capture, KeysOnOtherArguments) {
   EXPECT_EQ(scaled.recording_count(), 64);
 }
 
+TEST_P(Capture, TakesComplexNumbersAndGivesAnyStructOfResults) {
+  const auto summarise = capture([](const Tensor& x, std::complex<float> factor) {
+    const Tensor y = imag(x * factor);
+    return std::tuple(topk(y, 1), mode(y), histogram(y, 2, {.range = std::pair(0.0, 20.0)}),
+                      nn::max_pool1d_with_indices(reshape(y, {1, 3}), 3));
+  });
+  summarise(floats({1, 2, 3}), std::complex(0.0F, 1.0F));
+  summarise(floats({1, 2, 3}), std::complex(0.0F, 2.0F));
+  const auto [top, commonest, counts, peak] =
+      summarise(floats({2, 7, 2}), std::complex(0.0F, 2.0F));
+  EXPECT_EQ(summarise.recording_count(), 2);
+  EXPECT_HOLDS(top.values, {1}, {14});
+  EXPECT_HOLDS(commonest.mode, {}, {4});
+  EXPECT_HOLDS(counts.hist, {2}, {2, 1});
+  EXPECT_HOLDS(peak.indices, {1, 1}, {1});
+
+  const Captured twin = summarise;
+  twin.clear();
+  EXPECT_EQ(summarise.recording_count(), 0);
+}
+
 TEST_P(Capture, ConstantsOutlastWritesAndLoans) {
   Tensor weight = floats({1, 2, 3});
   Tensor pending = floats({5, 10, 15}) * 2;

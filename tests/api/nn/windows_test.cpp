@@ -227,6 +227,7 @@ TEST_P(Convolutions, RefuseBadArguments) {
   EXPECT_FAILS(ValueError, "spans 7", nn::conv2d(x, w, {}, {.dilation = 3}));
   EXPECT_FAILS(ValueError, "stride of 1", nn::conv2d(x, w, {}, {.stride = 2, .padding = "same"}));
   EXPECT_FAILS(ValueError, "'full'", nn::conv2d(x, w, {}, {.padding = "full"}));
+  EXPECT_FAILS(ValueError, "''", nn::Padding(static_cast<const char*>(nullptr)));
   const Tensor back = swapaxes(w, 0, 1);
   EXPECT_FAILS(ValueError, "output_padding",
                nn::conv_transpose2d(x, back, {}, {.output_padding = 1}));

@@ -134,7 +134,7 @@ TEST_P(Sets, LargeInputsAreNotQuadratic) {
   const Tensor x = arange(count, {int32, device()});
   const Tensor thirds = flip(x) * 3;
   EXPECT_EQ(count_nonzero(isin(x, thirds) != (x % 3 == 0)).item<int>(), 0);
-  const UniqueAll found = unique_all(flip(x) % 1000);
+  const UniqueAllResult found = unique_all(flip(x) % 1000);
   EXPECT_EQ(count_nonzero(found.counts == 400).item<int>(), 1000);
   EXPECT_EQ(count_nonzero(found.inverse_indices != flip(x) % 1000).item<int>(), 0);
 }
@@ -152,9 +152,9 @@ void check_unique(const Tensor& x) {
     ++counts.back();
     inverse[at] = std::ssize(firsts) - 1;
   }
-  const UniqueAll all = unique_all(x);
-  const UniqueCounts counted = unique_counts(x);
-  const UniqueInverse inverted = unique_inverse(x);
+  const UniqueAllResult all = unique_all(x);
+  const UniqueCountsResult counted = unique_counts(x);
+  const UniqueInverseResult inverted = unique_inverse(x);
   Exacts distinct;
   for (const std::int64_t at : firsts) distinct.push_back(values[at]);
   for (const Tensor& found : {all.values, counted.values, inverted.values, unique_values(x)}) {

@@ -37,7 +37,7 @@ void check_top(const Tensor& x, const Exacts& values, const Positions& counts, b
     for (auto row = all.begin(); row != all.end(); row += length) {
       order.insert(order.end(), row, row + k);
     }
-    const TopK top = topk(x, k, -1, {.largest = largest});
+    const TopKResult top = topk(x, k, -1, {.largest = largest});
     EXPECT_EQ(top.values.shape(), Shape({x.shape(0), k}));
     EXPECT_TRUE(are_positions(top.indices, order));
     EXPECT_TRUE(are_taken(top.values, x, length, order));
