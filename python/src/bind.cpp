@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <string>
 
 #include "symbols.hpp"
 #include "trine/error.hpp"
@@ -11,7 +12,8 @@ namespace trine::python {
 namespace {
 
 struct Definition {
-  PyMethodDef method;
+  std::string name;
+  PyMethodDef method;  ///< It points into the name.
   std::size_t count;
   std::function<nb::object(Arguments)> body;
 };
@@ -21,8 +23,8 @@ PyObject* call_definition(PyObject* capsule, PyObject* const* given, Py_ssize_t 
     const auto& definition = *static_cast<Definition*>(PyCapsule_GetPointer(capsule, nullptr));
     const Arguments call(given, static_cast<std::size_t>(count));
     if (definition.count != any_count && call.size() != definition.count) {
-      throw TypeError(std::string(definition.method.ml_name) + ": takes " +
-                      std::to_string(definition.count) + " arguments");
+      throw TypeError(definition.name + ": takes " + std::to_string(definition.count) +
+                      " arguments");
     }
     if (has_symbol(call)) return call_on_symbols(definition.method.ml_name, call);
     return definition.body(call);
@@ -35,8 +37,8 @@ void define(nb::module_& module, const char* name, std::size_t count,
             std::function<nb::object(Arguments)> body) {
   // Never released: the function may be called until the interpreter ends.
   static auto* const definitions = new std::deque<Definition>;
-  Definition& definition = definitions->emplace_back(Definition{
-      {name, as_method(call_definition), METH_FASTCALL, nullptr}, count, std::move(body)});
+  Definition& definition = definitions->emplace_back(Definition{name, {}, count, std::move(body)});
+  definition.method = {definition.name.c_str(), as_method(call_definition), METH_FASTCALL, nullptr};
   const nb::object capsule = checked(PyCapsule_New(&definition, nullptr, nullptr));
   module.attr(name) = checked(PyCFunction_New(&definition.method, capsule.ptr()));
 }

@@ -116,7 +116,7 @@ nb::object call_back(nb::handle function, const Objects&... arguments) {
 /// Throws TypeError, naming what was wanted and the object's type.
 [[noreturn]] void refuse(const std::string& wanted, nb::handle object);
 
-/// An attribute of one of the package's Python modules, such as ("_creation", "asarray").
+/// An attribute of one of the package's Python modules, such as ("_importing", "asarray").
 nb::object from_package(const char* module, const char* name);
 
 }  // namespace trine::python

@@ -25,9 +25,9 @@ template <class Result, class... Parameters>
 std::function<Result(Parameters...)> calling(nb::handle function) {
   return [function](Parameters... arguments) {
     if constexpr (std::is_void_v<Result>) {
-      function(arguments...);
+      call_back(function, arguments...);
     } else {
-      return nb::cast<Result>(function(arguments...));
+      return nb::cast<Result>(call_back(function, arguments...));
     }
   };
 }
@@ -120,7 +120,7 @@ nb::object call_elementwise(const DynamicElementwise& function, nb::handle defin
     const Locked lock;
     nb::list given;
     for (const Symbol& parameter : parameters) given.append(copy_of(parameter));
-    return list_of<Symbol>(definition(given));
+    return list_of<Symbol>(call_back(definition, given));
   };
   return to_python(unlocked([&] { return function.call(record, operands); }));
 }
@@ -143,7 +143,7 @@ nb::object call_gpu_kernel(const DynamicGpuKernel& kernel, nb::handle definition
     for (const auto& parameter : parameters) {
       given.append(std::visit([](const auto& each) { return copy_of(each); }, parameter));
     }
-    definition(copy_of(thread), given);
+    call_back(definition, copy_of(thread), given);
   };
   const auto count = convert<std::int64_t>(groups);
   return to_python(unlocked([&] { return kernel.call(record, count, arguments); }));

@@ -62,6 +62,13 @@ def test_the_stub_names_what_the_module_has() -> None:
         assert members - optional == set(vars(cls)) - optional
 
 
+def test_native_functions_keep_their_names() -> None:
+    """A profiler reads them."""
+    for module in filter(inspect.ismodule, vars(_core).values()):
+        for name, function in inspect.getmembers(module, inspect.isbuiltin):
+            assert function.__name__ == name
+
+
 def test_the_stub_has_the_right_signatures() -> None:
     names = declared(STUB.body)
     for name, node in names.items():

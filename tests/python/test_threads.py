@@ -97,6 +97,35 @@ started.wait()
     assert done.returncode == 0, done.stderr
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        "tr.linalg.funm(tr.eye(2), stay)",
+        "tr.custom.elementwise(stay)(1.0)",
+        "tr.custom.elementwise(lambda x: tr.custom.when(x)(stay))(1.0)",
+    ],
+)
+def test_exit_while_a_thread_is_in_a_callback(call: str) -> None:
+    program = f"""
+import sys, threading, time, trine as tr
+class Slow:
+    def __del__(self, sleep=time.sleep):
+        sleep(0.05)  # The thread then asks for the lock of an interpreter that is ending.
+sys.slow = Slow()
+started = threading.Event()
+def stay(*arguments):
+    started.set()
+    while True:
+        time.sleep(0.001)
+threading.Thread(target=lambda: {call}, daemon=True).start()
+started.wait()
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, check=False
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+
+
 def test_events_and_async_reads(device: str) -> None:
     x = tr.asarray([1, 2], dtype="int32")
     read = tr.read_async(x)
