@@ -35,6 +35,11 @@ def elementwise(definition: Callable[..., Any], /) -> Callable[..., Any]:
         if keywords:
             bound = inspect.signature(definition).bind(*arguments, **keywords)
             bound.apply_defaults()
+            if unplaced := keywords.keys() & bound.kwargs.keys():
+                raise TypeError(
+                    f"elementwise: {min(unplaced)!r} is only a keyword of the definition, which "
+                    "gets its arguments by position"
+                )
             arguments = bound.args
         if Symbol in map(type, arguments):
             return definition(*(Symbol(unwrap(each)) for each in arguments))

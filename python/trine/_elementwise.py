@@ -15,17 +15,25 @@ _PARTS = ("abs", "real", "imag", "angle")
 _PREDICATES = ("is", "signbit", "logical_", "equal", "not_equal", "less", "greater")
 
 
+def _target(out: Array | tuple[Array]) -> Array:
+    """NumPy also takes a tuple of one."""
+    target = out[0] if isinstance(out, tuple) and len(out) == 1 else out
+    if not isinstance(target, Array):
+        raise TypeError(f"expected a trine array to write to, not {type(target).__name__}")
+    return target
+
+
 def deliver(name: str, result: Array, out: Array | tuple[Array] | None) -> Array:
     """The result, or `out` once that holds it."""
     if out is None:
         return result
-    return _core.store(name, out[0] if isinstance(out, tuple) and len(out) == 1 else out, result)
+    return _core.store(name, _target(out), result)
 
 
 def deliver_exactly(name: str, result: Array, out: Array | None) -> Array:
     """As deliver, but the result does not broadcast."""
-    if isinstance(out, Array) and out.shape != result.shape:
-        raise ValueError(f"{name}: the result has shape {result.shape}, but out has {out.shape}")
+    if out is not None and (shape := _target(out).shape) != result.shape:
+        raise ValueError(f"{name}: the result has shape {result.shape}, but out has {shape}")
     return deliver(name, result, out)
 
 
@@ -52,12 +60,16 @@ def _apply(
     where: ArrayLike = True,
     dtype: DTypeLike | None = None,
 ) -> Array:
+    exponent = operands[-1] if name == "pow" and where is not True else None
+    if isinstance(exponent, Array) and exponent.dtype.kind == "i":
+        operands = [operands[0], _core.where(where, exponent, 0)]  # A negative one would raise.
     result: Array
     result = getattr(_core, name)(*operands) if dtype is None else _compute(name, operands, dtype)
     if where is True:
         return deliver(name, result, out)
     if out is None:
         raise TypeError(f"{name}: where= needs out=, which gives the other elements")
+    out = _target(out)
     whole = deliver(name, result, ops.empty(out.shape, out.dtype, out.device))
     return deliver(name, _core.where(where, whole, out), out)
 

@@ -141,6 +141,18 @@ def load_table(path: PathLike, /, **options: Unpack[LoadOptions]) -> Table:
     return Table(*_core.load_table(*_prepare(path, options)))
 
 
+def _to_save(what: str, value: Any) -> Array:  # noqa: ANN401
+    """Another library's array stays on the host, whatever the default device is."""
+    if isinstance(value, Array):
+        return value
+    try:
+        return asarray(value, device="cpu")
+    except TypeError as error:
+        with contextlib.suppress(AttributeError, BufferError, TypeError):
+            return from_dlpack(value)  # Such as PyTorch's bfloat16, which NumPy lacks.
+        raise TypeError(f"save: {what} is not an array: {error}") from None
+
+
 def save(
     path: PathLike,
     x: ArrayLike | sparse.sparray,
@@ -155,7 +167,7 @@ def save(
     `names` give a table a header. A sparse matrix goes to trine.sparse.save.
     """
     if not hasattr(x, "tocoo"):
-        _core.save(os.fsencode(path), x, names, delimiter)
+        _core.save(os.fsencode(path), _to_save("x", x), names, delimiter)
     elif names or delimiter is not None:
         raise ValueError("save: a sparse matrix has no names or delimiter")
     else:
@@ -184,18 +196,6 @@ def load_archive(
     return Archive(*_core.load_archive(_existing(path), dtype, device, wanted, memory_map))
 
 
-def _entry(name: str, value: Any) -> Array:  # noqa: ANN401
-    """Another library's array stays on the host, whatever the default device is."""
-    if isinstance(value, Array):
-        return value
-    try:
-        return asarray(value, device="cpu")
-    except TypeError as error:
-        with contextlib.suppress(AttributeError, BufferError, TypeError):
-            return from_dlpack(value)  # Such as PyTorch's bfloat16, which NumPy lacks.
-        raise TypeError(f"save: the entry {name!r} is not an array: {error}") from None
-
-
 def save_archive(
     path: PathLike,
     arrays: Mapping[str, ArrayLike],
@@ -215,7 +215,9 @@ def save_archive(
     for text in (*arrays, *metadata, *metadata.values()):
         if not isinstance(text, str):
             raise TypeError(f"save: names and metadata must be strings, not {text!r}")
-    entries: dict[str, ArrayLike] = {name: _entry(name, value) for name, value in arrays.items()}
+    entries: dict[str, ArrayLike] = {
+        name: _to_save(f"the entry {name!r}", value) for name, value in arrays.items()
+    }
     _core.save_archive(os.fsencode(path), entries, dict(metadata), compressed)
 
 

@@ -123,6 +123,7 @@ def all_converted(
     """The operands as `dtype=` asks for them, on the device of the first array."""
     if dtype is None:
         return operands
+    operands = list(operands)  # An iterator would lose what the search takes from it.
     device = next((x.device for x in operands if isinstance(x, Array)), _core.default_device())
     return [_converted(name, x, DType(dtype), device) for x in operands]
 

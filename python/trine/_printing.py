@@ -1,6 +1,7 @@
 """Arrays as text."""
 
 import re
+import sys
 
 from ._core import Array
 
@@ -14,14 +15,21 @@ def get_printoptions() -> dict[str, int]:
 
 def set_printoptions(
     precision: int | None = None,
-    threshold: int | None = None,
+    threshold: float | None = None,
     edgeitems: int | None = None,
-    linewidth: int | None = None,
+    linewidth: float | None = None,
 ) -> None:
     """Sets the digits after the point, the size above which an array is summarised, the entries
-    kept at each end of a summarised axis, and the length of a line."""
+    kept at each end of a summarised axis, and the length of a line. The second and the last may be
+    inf."""
     given = zip(_options, (precision, threshold, edgeitems, linewidth), strict=True)
-    _options.update({name: int(value) for name, value in given if value is not None})
+    changes = {name: int(min(value, sys.maxsize)) for name, value in given if value is not None}
+    for name, least in {"precision": 0, "edgeitems": 1}.items():
+        if changes.get(name, least) < least:
+            raise ValueError(
+                f"set_printoptions: {name} must be at least {least}, not {changes[name]}"
+            )
+    _options.update(changes)
 
 
 def to_str(x: Array, /) -> str:

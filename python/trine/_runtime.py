@@ -6,6 +6,7 @@ from typing import NamedTuple
 from . import _core
 from ._core import Array, AsyncRead, Device, Event
 from ._shortcut import shortcut
+from ._trees import branches
 from ._typing import ArrayLike, DeviceLike, DTypeLike
 
 
@@ -18,21 +19,27 @@ class DeviceProperties(NamedTuple):
     has_int64: bool
 
 
-def _arrays_in(items: Iterable[object]) -> Iterator[Array]:
+def _arrays_in(items: Iterable[object], is_nested: bool = False) -> Iterator[Array]:
+    """As for grad, a structure may also hold strings and functions."""
     for item in items:
         if isinstance(item, Array):
             yield item
         elif isinstance(item, list | tuple | Mapping):
-            yield from _arrays_in(item.values() if isinstance(item, Mapping) else item)
+            yield from _arrays_in(item.values() if isinstance(item, Mapping) else item, True)
+        elif (parts := branches(item)) is not None:
+            yield from _arrays_in((part for _, part in parts), True)
+        elif is_nested and (isinstance(item, str) or callable(item)):
+            continue
         elif not isinstance(item, int | float | complex | None):
             raise TypeError(
-                f"expected arrays, or lists or dicts of them, not {type(item).__name__}"
+                "expected arrays, alone or in tuples, lists, dicts and dataclasses, not "
+                f"{type(item).__name__}"
             )
 
 
 @shortcut
 def eval(*arrays: object) -> None:
-    """Computes the arrays, which may be in lists, tuples and dicts, in shared kernels.
+    """Computes the arrays, which may be in tuples, lists, dicts and dataclasses, in shared kernels.
 
     On a GPU this starts the work and does not wait for it.
     """

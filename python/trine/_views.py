@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import reduce
+from typing import cast
 
 from ._core import Array, groups, ops, others
 from ._importing import asarray
@@ -11,6 +12,10 @@ from ._typing import ArrayLike, Axes, ShapeLike
 
 class _NewAxisError(ValueError, IndexError):
     """A bad axis is a ValueError elsewhere, but the standard has expand_dims raise IndexError."""
+
+
+def _is_one_integer(given: ShapeLike) -> bool:
+    return not isinstance(given, Sequence) and getattr(given, "ndim", 0) == 0
 
 
 def _resolved(order: str, x: ArrayLike) -> str:
@@ -31,7 +36,7 @@ def reshape(
     """
     order = _resolved(order, x)
     if order == "F":
-        extents = tuple(shape) if isinstance(shape, Sequence) else (shape,)
+        extents = (shape,) if _is_one_integer(shape) else tuple(cast("Sequence[int]", shape))
         return permute_dims(reshape(permute_dims(x), extents[::-1], copy=copy))
     if order != "C":
         raise ValueError(f"reshape: order must be 'C', 'F' or 'A', not {order!r}")
@@ -155,18 +160,16 @@ def unstack(x: ArrayLike, /, *, axis: int = 0) -> tuple[Array, ...]:
     return groups.unstack(x, axis)
 
 
-def _is_count(sections: ShapeLike) -> bool:
-    return not isinstance(sections, Sequence) and getattr(sections, "ndim", 0) == 0
-
-
 def split(x: ArrayLike, /, indices_or_sections: ShapeLike, axis: int = 0) -> list[Array]:
     """Views of so many equal pieces, or of the pieces between the listed positions."""
-    return list(groups.split(x, indices_or_sections, _is_count(indices_or_sections), axis))
+    return list(groups.split(x, indices_or_sections, _is_one_integer(indices_or_sections), axis))
 
 
 def array_split(x: ArrayLike, /, indices_or_sections: ShapeLike, axis: int = 0) -> list[Array]:
     """As split, but the first pieces may be one longer than the rest."""
-    return list(groups.array_split(x, indices_or_sections, _is_count(indices_or_sections), axis))
+    return list(
+        groups.array_split(x, indices_or_sections, _is_one_integer(indices_or_sections), axis)
+    )
 
 
 def shares_memory(a: Array, b: Array, /) -> bool:

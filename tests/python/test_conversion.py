@@ -150,6 +150,12 @@ def test_text() -> None:
     before = tr.get_printoptions()
     tr.set_printoptions(precision=2)
     assert str(tr.asarray([1 / 3])) == "[0.33]"
+    for bad in ({"precision": -1}, {"precision": 3, "edgeitems": 0}):
+        with pytest.raises(ValueError, match="must be at least"):
+            tr.set_printoptions(**bad)
+    assert str(tr.asarray([1 / 3])) == "[0.33]"
+    tr.set_printoptions(threshold=np.inf, linewidth=np.inf)
+    assert str(tr.zeros(2000, int)) == f"[{' '.join('0' * 2000)}]"
     tr.set_printoptions(**before)
 
 

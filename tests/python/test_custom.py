@@ -198,3 +198,7 @@ def test_a_kernel(device: str) -> None:
 def test_arguments_may_be_given_by_name() -> None:
     scale = custom.elementwise(lambda x, factor, shift=1: x * factor + shift)
     assert scale(factor=3, x=tr.asarray([1, 2])).tolist() == [4, 7]
+    shifted = custom.elementwise(lambda x, *, shift=1: x + shift)
+    assert shifted(x=tr.asarray(1)) == 2
+    with pytest.raises(TypeError, match="'shift' is only a keyword"):
+        shifted(tr.asarray(1), shift=5)

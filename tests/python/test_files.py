@@ -1,5 +1,6 @@
 """Archives and gzip, against NumPy, the safetensors package and Python's own modules."""
 
+import functools
 import gzip
 import io
 import json
@@ -191,6 +192,13 @@ def test_options(device: str, tmp_path: Path) -> None:
     if not tr.supports(device, "float64"):
         with pytest.raises(TypeError, match=r"'x' holds float64.*float32"):
             tr.load_archive(path, names=["x"])
+
+
+def test_the_hosts_data_is_saved_without_the_default_device(device: str, tmp_path: Path) -> None:
+    for values in ([0.1, 1e300], np.array([2**40, 1])):
+        cost = cost_of(functools.partial(tr.save, tmp_path / "x.npy", values))
+        assert cost["host_transfers"] == 0
+        assert np.load(tmp_path / "x.npy").tolist() == list(values)
 
 
 def test_bad_arguments(tmp_path: Path) -> None:

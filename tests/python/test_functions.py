@@ -1,6 +1,7 @@
 """That each Python name reaches the right function with the right arguments."""
 
 import copy
+import dataclasses
 import math
 import operator
 import pickle
@@ -169,6 +170,22 @@ def test_errors(error: type[Exception], expression: str) -> None:
     with pytest.raises(error):
         eval(expression, {"tr": tr, "x": x})
     assert x.sum() == 15
+
+
+@pytest.mark.parametrize("join", [tr.concat, tr.stack, tr.hstack, tr.vstack])
+def test_joining_takes_all_of_an_iterator(join: Callable[..., tr.Array]) -> None:
+    joined = join((tr.full(1, k) for k in range(3)), dtype="float32")
+    assert joined.ravel().tolist() == [0, 1, 2]
+
+
+def test_eval_takes_whatever_grad_and_capture_do() -> None:
+    model = dataclasses.make_dataclass("Model", ["weights", "name", "activation"])
+    x = counting(100)
+    given = model([x + 1, x * 2], "small", tr.tanh)
+    assert cost_of(lambda: tr.eval(given))["launches"] == 1
+    assert cost_of(lambda: tr.eval(*given.weights))["launches"] == 0
+    with pytest.raises(TypeError, match="not object"):
+        tr.eval([object()])
 
 
 def test_eval_and_stats(device: str) -> None:

@@ -32,6 +32,9 @@ EDGES = """
 xp.diff(xp.astype(i, "uint8"), append=0)
 [i < 2**70, i == 2**64, i > -(2**63) - 1, a < 2**70]
 xp.bincount([])
+xp.pow(i, i - 1, out=i * 0, where=i > 0)
+xp.reshape(a, np.array([2, 3]), order="F")
+xp.add(a, 1, out=(a,), where=a > 2); a
 [m[xp.zeros(shape, bool)] for shape in (0, (0, 3), (2, 0))] + [m[:, xp.zeros(0, bool)]]
 none = xp.zeros(0, bool); m[none] = 1; m[:, none] = m[:, none]; m
 [m.T.ravel("K"), m.T.flatten("A"), m.T.reshape(2, 3, order="A"), m[:, ::-1].ravel("K")]
@@ -81,6 +84,7 @@ def test_edges_and_ufuncs(line: str) -> None:
         (TypeError, "xp.sum(m, 0, axis=0)"),
         (TypeError, "xp.reshape(m)"),
         (IndexError, "m[xp.zeros((0, 2), bool)]"),
+        (TypeError, "xp.add(a, 1, out=[0], where=a > 2)"),
         (ValueError, "xp.mean(a[0], axis=0)"),
         (ValueError, "a.flags.writeable = False; a[1:].fill(0)"),
         (AttributeError, "a.dtype.name = 'x'; a"),
