@@ -36,7 +36,7 @@ def reshape(
     """
     order = _resolved(order, x)
     if order == "F":
-        extents = (shape,) if _is_one_integer(shape) else tuple(cast("Sequence[int]", shape))
+        extents = cast("Sequence[int]", (shape,) if _is_one_integer(shape) else shape)
         return permute_dims(reshape(permute_dims(x), extents[::-1], copy=copy))
     if order != "C":
         raise ValueError(f"reshape: order must be 'C', 'F' or 'A', not {order!r}")
