@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "cpu/cache_size.hpp"
 #include "cpu/scratch.hpp"
 
 namespace trine::detail::cpu {
@@ -52,7 +53,31 @@ std::vector<Access> large_arrays(const Code& code, const Launch& launch) {
   return arrays;
 }
 
-// It must be an output that nothing else in the launch touches, in long stretches.
+// Whether it reads one array at several shifts.
+bool is_stencil(const Code& code, const Launch& launch) {
+  const auto shifts = [&](const Traffic& first, const Traffic& second) {
+    const ArrayArgument& a = launch.arrays[first.access.slot];
+    const ArrayArgument& b = launch.arrays[second.access.slot];
+    return first.action == Action::load && second.action == Action::load &&
+           a.storage == b.storage && a.strides == b.strides && a.offset != b.offset &&
+           a.strides.back() == 1;
+  };
+  return std::ranges::any_of(code.traffic, [&](const Traffic& first) {
+    return std::ranges::any_of(code.traffic,
+                               [&](const Traffic& other) { return shifts(first, other); });
+  });
+}
+
+// A stencil's output is likely the next step's input, and so stays in a cache that has room for it.
+bool should_bypass(const Code& code, const Launch& launch, std::int64_t bytes) {
+  constexpr std::int64_t most_of_shared_cache = 64 << 20;
+  return bytes > likely_cached &&
+         (bytes > std::min(last_level_cache_bytes() / 2, most_of_shared_cache) ||
+          !is_stencil(code, launch));
+}
+
+// It must be an output that nothing else in the launch touches, in long stretches or in
+// shorter ones that are whole cache lines, as those of a transposition may be.
 bool can_bypass(const Code& code, const Launch& launch, const Tiling& tiling,
                 const Access& access) {
   constexpr std::int64_t long_stretch = 16 * cache_line;
@@ -60,9 +85,18 @@ bool can_bypass(const Code& code, const Launch& launch, const Tiling& tiling,
   const Window window = strides_of(array, {}, tiling);
   const Tile tile = tiling.tile;
   const std::int64_t stretch = window.is_packed(tile) ? tile.size() : tile.columns;
+  const auto is_whole_lines = [&](std::int64_t elements) {
+    return elements * item_of(access) % cache_line == 0;
+  };
+  const bool is_aligned =
+      reinterpret_cast<std::uintptr_t>(array.storage->handle()) % cache_line == 0 &&
+      is_whole_lines(array.offset) && is_whole_lines(stretch) &&
+      std::ranges::all_of(array.strides, [&](std::int64_t stride) {
+        return stride == 1 || is_whole_lines(stride);
+      });
   const auto is_its_store = [&](const Traffic& store) { return store.access.slot == access.slot; };
   return access.is_plain() && window.column_stride == 1 &&
-         stretch * item_of(access) >= long_stretch &&
+         stretch * item_of(access) >= (is_aligned ? long_stretch / 4 : long_stretch) &&
          std::ranges::any_of(code.stores, is_its_store) &&
          std::ranges::count(launch.arrays, array.storage, &ArrayArgument::storage) == 1;
 }
@@ -83,8 +117,9 @@ Streams find_streams(const Code& code, const Launch& launch, const Tiling& tilin
   if (bytes <= likely_near) return {};
   Streams streams;
   streams.axis = axis_ahead(code, launch, tiling);
+  const bool bypasses = should_bypass(code, launch, bytes);
   for (const Access& access : arrays) {
-    if (bytes > likely_cached && can_bypass(code, launch, tiling, access)) {
+    if (bypasses && can_bypass(code, launch, tiling, access)) {
       streams.bypassing.push_back(access.slot);
     } else if (can_fetch(launch, tiling, streams.axis, access)) {
       streams.fetched.push_back(access);

@@ -33,11 +33,19 @@ template <class T>
 inline constexpr auto square_side = static_cast<std::int64_t>(16 / sizeof(T));
 
 /// Swaps the axes of a square: each round of perfect shuffles moves one bit of the row number into
-/// the column number.
-template <class T, class To, class From>
+/// the column number. Two squares lie side by side in the result.
+template <class T, std::int64_t Squares = 1, class To, class From>
 HWY_INLINE void transpose_square(const To& to, const From& from) {
-  const hn::CappedTag<T, square_side<T>> d;
-  const auto row = [&](std::int64_t index) HWY_ATTR { return hn::LoadU(d, from(index)); };
+  const hn::CappedTag<T, Squares * square_side<T>> d;
+  const auto row = [&](std::int64_t index) HWY_ATTR {
+    const hn::CappedTag<T, square_side<T>> block;
+    if constexpr (Squares == 1) {
+      return hn::LoadU(block, from(index));
+    } else {
+      return hn::Combine(d, hn::LoadU(block, from(index + square_side<T>)),
+                         hn::LoadU(block, from(index)));
+    }
+  };
   if constexpr (square_side<T> == 4) {
     const auto a = hn::InterleaveLower(d, row(0), row(2));
     const auto b = hn::InterleaveUpper(d, row(0), row(2));
@@ -55,7 +63,21 @@ HWY_INLINE void transpose_square(const To& to, const From& from) {
   }
 }
 
-/// to[r][c] = from[c][r]. The last squares overlap their neighbours.
+/// The last squares overlap their neighbours.
+template <class T, std::int64_t Squares, class To, class From>
+HWY_INLINE void transpose_by_squares(const To to, const From from, Tile tile) {
+  constexpr std::int64_t side = square_side<T>;
+  for (std::int64_t next_column = 0; next_column < tile.columns; next_column += Squares * side) {
+    const std::int64_t column = std::min(next_column, tile.columns - Squares * side);
+    for (std::int64_t next_row = 0; next_row < tile.rows; next_row += side) {
+      const std::int64_t row = std::min(next_row, tile.rows - side);
+      transpose_square<T, Squares>([&](std::int64_t i) { return to[row + i] + column; },
+                                   [&](std::int64_t i) { return from[column + i] + row; });
+    }
+  }
+}
+
+/// to[r][c] = from[c][r].
 template <class T, class To, class From>
 HWY_INLINE void transpose(const To to, const From from, Tile tile) {
   constexpr std::int64_t side = square_side<T>;
@@ -66,14 +88,10 @@ HWY_INLINE void transpose(const To to, const From from, Tile tile) {
     }
     return;
   }
-  for (std::int64_t next_column = 0; next_column < tile.columns; next_column += side) {
-    const std::int64_t column = std::min(next_column, tile.columns - side);
-    for (std::int64_t next_row = 0; next_row < tile.rows; next_row += side) {
-      const std::int64_t row = std::min(next_row, tile.rows - side);
-      transpose_square<T>([&](std::int64_t i) { return to[row + i] + column; },
-                          [&](std::int64_t i) { return from[column + i] + row; });
-    }
+  if constexpr (lanes<T> >= 2 * side) {
+    if (tile.columns >= 4 * side) return transpose_by_squares<T, 2>(to, from, tile);
   }
+  transpose_by_squares<T, 1>(to, from, tile);
 }
 
 /// Whether records of two or three fields lie with no gaps, and fill a vector.

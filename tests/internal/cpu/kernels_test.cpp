@@ -176,6 +176,18 @@ TEST(CpuKernels, LargeOutputsAreWhole) {
   }
 }
 
+TEST(CpuKernels, ALargeTranspositionIsWhole) {
+  const test::ThreadCount threads(3);
+  constexpr std::int64_t rows = 1608;
+  constexpr std::int64_t columns = 1001;
+  const Tensor x = reshape(arange(rows * columns, {.dtype = float64}), {rows, columns});
+  eval(x);
+  const Tensor flat = reshape(matrix_transpose(x), {-1});
+  EXPECT_EQ(
+      count_wrong(reshape(flat, {columns, rows}), [](auto i, auto j) { return j * columns + i; }),
+      0);
+}
+
 TEST(CpuKernels, RollsOfWideRows) {
   constexpr std::int64_t width = 5003;
   const Tensor x = reshape(arange(9 * width, {.dtype = float64}), {9, width});
