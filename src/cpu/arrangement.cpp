@@ -6,11 +6,30 @@
 
 namespace trine::detail::cpu {
 
+namespace {
+
+bool has_sum_of_products(const Plan& plan) {
+  return std::ranges::any_of(plan.steps,
+                             [&](const Step& step) { return sums_product(plan, step); });
+}
+
+// Narrow tiles, and padded ones that reduce along both axes, are laid out anew before their fold.
+bool can_fold_products(const Launch& launch, const Tiling& tiling) {
+  const bool is_flat =
+      (tiling.row_axis >= launch.row_axes) == (tiling.column_axis >= launch.row_axes);
+  return tiling.tile.columns >= Tiling::long_row && !(is_flat && tiling.is_by_rows);
+}
+
+}  // namespace
+
 std::string to_string(const Arrangement& arrangement) {
   return to_string(arrangement.tiling) + to_string(*arrangement.code);
 }
 
-Arranger::Arranger(const Plan& plan) : plan_(plan), general_(lower(plan)) {}
+Arranger::Arranger(const Plan& plan)
+    : plan_(plan),
+      general_(lower(plan)),
+      sums_products_(general_.sweeps() == 1 && has_sum_of_products(plan)) {}
 
 Arrangement Arranger::arrange(const Launch& launch) {
   constexpr std::int64_t worth_a_variant = 2048;
@@ -23,9 +42,13 @@ Arrangement Arranger::arrange(const Launch& launch) {
       (tiling.is_by_rows ? round_up(tiling.tile.columns, granule) : tiling.tile.columns);
   if (is_large && tiling.moving_axis != no_axis) {
     mark_steady(roles, general_, launch, tiling.moving_axis);
-    arrangement.streams = find_streams(general_, launch, tiling);
+    roles.folds_products = sums_products_ && can_fold_products(launch, tiling);
+    if (!roles.is_empty()) arrangement.code = &variant(roles);
+    arrangement.streams =
+        find_streams(roles.folds_products ? *arrangement.code : general_, launch, tiling);
+  } else if (!roles.is_empty()) {
+    arrangement.code = &variant(roles);
   }
-  if (!roles.is_empty()) arrangement.code = &variant(roles);
   return arrangement;
 }
 

@@ -45,6 +45,9 @@ class Arranger {
 
   Plan plan_;
   Code general_;
+  // Never for a row plan: folds fetch nothing, and it needs the product's loop to fetch the next
+  // rows.
+  bool sums_products_;
   BriefMutex mutex_;
   std::map<Roles, Code> variants_;
   // Choosing among two axes or more takes microseconds, and a loop repeats its layouts.

@@ -19,8 +19,10 @@ using scalar::no_id;
 using scalar::Opcode;
 using scalar::Type;
 
-double cycles_of(const Instruction& instruction) {
+double cycles_of(const Instruction& instruction, const Code& code) {
   const auto width = static_cast<double>(width_of(instruction.type));
+  if (instruction.action == Action::sum)
+    return 0.015 * width * static_cast<double>(code.sums[instruction.sum].terms.size());
   if (instruction.action == Action::gather) return 1;
   if (instruction.action != Action::compute) return 0;
   if (instruction.opcode >= Opcode::exp) return 0.3 * width;
@@ -53,10 +55,9 @@ Loop loop_of(const Node& node) {
 }
 
 void mark_progress(Code& code) {
-  const auto cycles_in = [](std::size_t segment, const Instruction& instruction) {
-    const bool counts =
-        cadence_of(segment) == Cadence::tile && instruction.action == Action::compute;
-    return counts ? cycles_of(instruction) : 0;
+  const auto cycles_in = [&](std::size_t segment, const Instruction& instruction) {
+    const bool counts = cadence_of(segment) == Cadence::tile && instruction.computes();
+    return counts ? cycles_of(instruction, code) : 0;
   };
   const auto instructions_of = [&](const Segment& segment) {
     return std::span(code.instructions).subspan(segment.begin, segment.end - segment.begin);
@@ -96,7 +97,10 @@ class Assembler {
     }
     code_.segments.back().end = here();
     mark_progress(code_);
-    for (const auto& [name, width] : widths_) code_.footprint += width;
+    for (const auto& [name, width] : widths_) {
+      code_.footprint.all += width.all;
+      code_.footprint.in_place += width.in_place;
+    }
     code_.any_true = find_any_true();
     return std::move(code_);
   }
@@ -159,9 +163,7 @@ class Assembler {
     for (Id id = size; id-- > 0;) {
       if (nodes_[id].opcode == Opcode::end_loop) open.push_back(id);
       if (nodes_[id].opcode == Opcode::begin_loop) open.pop_back();
-      for (const Id operand : nodes_[id].operands) {
-        if (nodes_[id].uses > 0 && operand != no_id) use(operand, id);
-      }
+      if (nodes_[id].uses > 0) nodes_[id].for_each_operand([&](Id operand) { use(operand, id); });
     }
   }
 
@@ -204,11 +206,17 @@ class Assembler {
                             .opcode = node.opcode,
                             .type = type,
                             .width = static_cast<std::uint8_t>(width_of(type)),
-                            .operand_width = static_cast<std::uint8_t>(width_of(node.operand_type)),
                             .access = node.access,
                             .loop = loop_of(node)};
-    for (std::size_t i = 0; i < node.operands.size() && node.operands[i] != no_id; ++i)
+    for (std::size_t i = 0; i < node.operands.size() && node.operands[i] != no_id; ++i) {
       instruction.operands[i] = values_[node.operands[i]].location;
+      instruction.operand_widths[i] =
+          static_cast<std::uint8_t>(width_of(nodes_[node.operands[i]].type));
+    }
+    if (node.action == Action::sum) {
+      instruction.sum = static_cast<std::uint32_t>(code_.sums.size());
+      code_.sums.push_back(in_registers(node.sum));
+    }
     if (node.opcode == Opcode::external)
       instruction.transfers = &find_transfers(node.access.format);
     if (node.action == Action::store && node.access.parts == 2)
@@ -217,12 +225,24 @@ class Assembler {
     return instruction;
   }
 
+  Sum<Register> in_registers(const Sum<Id>& sum) const {
+    const auto locate = [&](std::optional<Id> id) {
+      return id ? std::optional(values_[*id].location) : std::nullopt;
+    };
+    Sum<Register> located{
+        {}, {locate(sum.scale.number), sum.scale.is_negative}, sum.shape, sum.loop};
+    for (const auto& [value, weight] : sum.terms)
+      located.terms.push_back({locate(value), {locate(weight.number), weight.is_negative}});
+    return located;
+  }
+
   void translate(Id id) {
     const Node& node = nodes_[id];
     if (node.is_control()) {
       translate_control(id);
-    } else if (node.action == Action::result) {
+    } else if (node.action == Action::result || node.action == Action::summand) {
       code_.results.push_back(values_[node.operands[0]].location);
+      code_.factors.push_back(node.operands[1] != no_id ? values_[node.operands[1]].location : 0);
     } else if (node.action == Action::end_segment) {
       code_.segments.back().end = here();
       code_.segments.push_back({.begin = here()});
@@ -266,18 +286,28 @@ class Assembler {
   }
 
   void note_costs(Id id, const Instruction& instruction) {
-    if (instruction.action == Action::compute && cadence(id) == Cadence::tile) ++code_.loops;
-    code_.cycles += runs() * cycles_of(instruction);
+    if (instruction.computes() && cadence(id) == Cadence::tile) ++code_.loops;
+    code_.cycles += runs() * cycles_of(instruction, code_);
     code_.cycles_per_tile += runs() * 15;
     if (nodes_[id].type == Type::none) return;
-    std::int64_t& width = widths_[instruction.result];
-    width = std::max<std::int64_t>(width, instruction.width);
+    Footprints& width = widths_[instruction.result];
+    width.all = std::max<std::int64_t>(width.all, instruction.width);
+    if (!is_read_for_sum(id))
+      width.in_place = std::max<std::int64_t>(width.in_place, instruction.width);
+  }
+
+  bool is_read_for_sum(Id id) const {
+    const Node& node = nodes_[id];
+    const Id reader = values_[id].last_use;
+    return (node.action == Action::load || node.action == Action::gather) &&
+           node.access.is_plain() && reader != no_id && nodes_[reader].action == Action::sum;
   }
 
   void offer_destination(Id stored, const Access& access) {
     if (values_[stored].is_fixed || !nodes_[stored].is_pure() || !access.is_plain()) return;
     Instruction& producer = code_.instructions[values_[stored].position];
     producer.is_stored = true;
+    producer.is_only_stored = nodes_[stored].uses == 1;
     producer.access = access;
   }
 
@@ -323,11 +353,11 @@ class Assembler {
     std::map<Id, bool> is_assigned;
     for (Id id = block.opening + 1; id < end; ++id) {
       const Node& node = nodes_[id];
-      for (const Id operand : node.operands) {
-        if (node.uses == 0 || operand >= block.opening) continue;
-        if (values_[operand].is_fixed && nodes_[operand].action != Action::input) continue;
+      node.for_each_operand([&](Id operand) {
+        if (node.uses == 0 || operand >= block.opening) return;
+        if (values_[operand].is_fixed && nodes_[operand].action != Action::input) return;
         is_assigned[operand] |= node.opcode == Opcode::assign && operand == node.operands[0];
-      }
+      });
     }
     for (const auto& [id, assigned] : is_assigned) {
       code_.rare_branches[block.rare_branch].push_back(
@@ -360,7 +390,7 @@ class Assembler {
   std::vector<std::vector<Id>> dying_;  // The values that each instruction is the last to need.
   std::vector<Register> free_;
   std::vector<Block> blocks_;
-  std::map<Register, std::int64_t> widths_;  // Of the widest element step that each register holds.
+  std::map<Register, Footprints> widths_;  // Of the widest element step that each register holds.
   Code code_;
 };
 

@@ -1,6 +1,7 @@
 #include "cpu/code.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "core/text.hpp"
 #include "cpu/loops/cipher_loops.hpp"
@@ -19,7 +20,24 @@ std::string describe(const Access& access) {
   return text_of("array ", access.slot, access.parts == 2 ? part : "");
 }
 
-std::string describe(const Instruction& instruction, std::string_view formula) {
+std::string describe(const Sum<Register>& sum) {
+  const auto weighted = [](const Weight<Register>& weight, const std::string& value) {
+    return text_of(weight.is_negative ? "-" : "",
+                   weight.number ? text_of('r', *weight.number, " * ") : "", value);
+  };
+  const auto add_up = [&](std::span<const Term<Register>> terms) {
+    std::string text;
+    for (const auto& [value, weight] : terms)
+      text +=
+          text_of(text.empty() ? "" : " + ", weighted(weight, value ? text_of('r', *value) : "0"));
+    return terms.size() > 1 ? text_of('(', text, ')') : text;
+  };
+  const std::span terms(sum.terms);
+  return text_of(weighted(sum.scale, add_up(terms.first(sum.shape.inner))), " + ",
+                 add_up(terms.last(sum.shape.outer)));
+}
+
+std::string describe(const Instruction& instruction, const Code& code, std::string_view formula) {
   std::string operands;
   for (const Register operand : instruction.operands) {
     if (operand != 0) operands += text_of(operands.empty() ? "r" : ", r", operand);
@@ -27,6 +45,7 @@ std::string describe(const Instruction& instruction, std::string_view formula) {
   const std::string result = text_of('r', instruction.result, ": ", name(instruction.type), " = ");
   const std::string array = describe(instruction.access);
   switch (instruction.action) {
+    case Action::sum: return result + describe(code.sums[instruction.sum]);
     case Action::load: return text_of(result, "load ", array);
     case Action::number: return text_of(result, "number ", array);
     case Action::gather: return text_of(result, "gather ", array, " at ", operands);
@@ -77,11 +96,14 @@ std::string to_string(const Code& code) {
     for (std::size_t position = begin; position < end; ++position) {
       const auto found = code.formulas.find(position);
       const std::string_view formula = found != code.formulas.end() ? found->second.c_str() : "";
-      text += text_of(position, "  ", describe(code.instructions[position], formula), '\n');
+      text += text_of(position, "  ", describe(code.instructions[position], code, formula), '\n');
     }
   }
   if (!code.results.empty()) text += "the sweeps reduce";
-  for (const Register result : code.results) text += text_of(" r", result);
+  for (std::size_t i = 0; i < code.results.size(); ++i) {
+    text += text_of(i == 0 ? " r" : ", r", code.results[i]);
+    if (code.factors[i] != 0) text += text_of(" * r", code.factors[i]);
+  }
   if (!code.results.empty()) text += '\n';
   return text;
 }

@@ -5,16 +5,19 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "cpu/loops/loops.hpp"
+#include "cpu/loops/sum_loops.hpp"
 #include "scalar/builder.hpp"
 
 namespace trine::detail::cpu {
 
 enum class Action : std::uint8_t {
   compute,
+  sum,  ///< A weighted sum, which has more operands than an instruction holds.
   load,
   number,  ///< A plan's iota.
   gather,  ///< Operand 0 holds i32 or i64 indices.
@@ -27,7 +30,8 @@ enum class Action : std::uint8_t {
   widen,
   constant,  ///< These two name a register that is set from outside, and are never run.
   input,
-  result,  ///< These two are no instructions. The caller reads operand 0 when the segment ends.
+  result,   ///< These three are no instructions. The caller reads operand 0 when the segment ends.
+  summand,  ///< A float result that the caller can also take as two factors.
   end_segment,
 };
 
@@ -75,6 +79,25 @@ struct Source {
 
 using Register = std::uint32_t;
 
+/// The parts of a WeightedSum, named by instructions or by registers.
+template <class Name>
+struct Weight {
+  std::optional<Name> number{};  ///< A literal or a constant, or none for 1.
+  bool is_negative = false;
+};
+template <class Name>
+struct Term {
+  std::optional<Name> value{};  ///< None for 0.
+  Weight<Name> weight{};
+};
+template <class Name>
+struct Sum {
+  std::vector<Term<Name>> terms{};
+  Weight<Name> scale{};
+  SumShape shape{};
+  SumLoop loop = nullptr;
+};
+
 /// How far a tile has come through the loops of all its sweeps, by their estimated costs.
 using Progress = std::int32_t;
 inline constexpr Progress all_progress = 1 << 16;
@@ -84,16 +107,20 @@ struct Instruction {
   scalar::Opcode opcode = scalar::Opcode::external;
   scalar::Type type = scalar::Type::none;
   bool is_stored = false;  ///< A computed value that may go straight to `access`.
+  bool is_only_stored = false;
   std::uint8_t width = 4;  ///< Of the result's elements, or of those that are stored.
-  std::uint8_t operand_width = 4;
+  std::array<std::uint8_t, 4> operand_widths{};
   Access access{};
   /// For a jump, the next instruction's position; for a fault, the Fault; for a rare branch, its
   /// number.
   Register result = 0;
   std::array<Register, 4> operands{};
   Progress after = 0;
-  Loop loop = nullptr;  ///< For a store, the loop that lays its operands out as in the array.
+  std::uint32_t sum = 0;  ///< Its number in Code::sums.
+  Loop loop = nullptr;    ///< For a store, the loop that lays its operands out as in the array.
   const Transfers* transfers = nullptr;
+
+  bool computes() const { return action == Action::compute || action == Action::sum; }
 };
 
 /// An instruction that moves or makes a tile. Its times are in the order in which one element
@@ -120,6 +147,14 @@ struct SharedRegister {
   bool is_assigned;
 };
 
+/// The bytes in registers for each element.
+struct Footprints {
+  std::int64_t all = 0;
+  /// Less those of the arrays that sums read. In place they overlap, and need not stay in the
+  /// cache.
+  std::int64_t in_place = 0;
+};
+
 struct alignas(64) Granule {
   std::array<std::byte, granule * 8> bytes;
 };
@@ -139,13 +174,15 @@ struct Code {
   Register temporaries = 0;
   Register kept = 0;
   std::vector<Register> results;
+  std::vector<Register> factors;  ///< For each result, what it has yet to be multiplied by, or 0.
+  std::vector<Sum<Register>> sums;
   AnyTrue any_true = nullptr;
   std::map<std::size_t, std::string> formulas;  ///< Of the compound instructions, by position.
   std::int64_t width = 4;                       ///< The bytes of the widest element in a register.
 
   // These are of the element steps alone. The costs count a loop's body by its likely trips.
-  std::int64_t loops = 0;         ///< The compute instructions that run for every tile.
-  std::int64_t footprint = 0;     ///< The bytes in registers for each element.
+  std::int64_t loops = 0;  ///< The compute instructions that run for every tile.
+  Footprints footprint;
   double cycles = 0;              ///< A rough cost for each element.
   double cycles_per_tile = 40;    ///< Whatever its size.
   double cycles_per_partial = 0;  ///< For each of the rows that a tile adds to.

@@ -119,6 +119,10 @@ class Lowering {
         }
       }
       if (step.kind != StepKind::reduce || placement_.segment[position] != segment_ + 1) continue;
+      if (roles_.folds_products && sums_product(plan_, step)) {
+        source_.emit(Action::summand, Type::none, {}, {values_[step.operands[0]].real});
+        continue;
+      }
       add_results(source_, {values_[step.operands[0]],
                             step.operand_count > 1 ? values_[step.operands[1]].real : Value()});
     }
@@ -201,6 +205,13 @@ class Lowering {
 Type position_type(const Plan& plan, const Step& reduce) {
   if (!takes_position(reduce.reduction)) return Type::none;
   return scalar::register_type(plan.steps[reduce.operands[1]].dtype);
+}
+
+bool sums_product(const Plan& plan, const Step& step) {
+  if (step.kind != StepKind::reduce || step.reduction != Reduction::sum) return false;
+  const Step& summand = plan.steps[step.operands[0]];
+  return (summand.dtype == float32 || summand.dtype == float64) && summand.kind == StepKind::map &&
+         summand.function == 0 && (summand.op == Op::multiply || summand.op == Op::square);
 }
 
 Code lower(const Plan& plan, const Roles& roles) { return Lowering(plan, roles).run(); }

@@ -18,6 +18,9 @@ Code lower(const Plan& plan, const Roles& roles = {});
 /// The type of a reduce step's positions, or none.
 scalar::Type position_type(const Plan& plan, const Step& reduce);
 
+/// Whether the step is a sum of products of float32 or float64.
+bool sums_product(const Plan& plan, const Step& step);
+
 /// Code whose inputs are the parts of two accumulators, and whose results are their combination's.
 Code lower_combine(Reduction reduction, DType dtype, scalar::Type position);
 

@@ -23,6 +23,10 @@ namespace {
       "an integer cannot be raised to a negative integer power; convert it to a float first");
 }
 
+Operand moved_on(const Operand& operand, std::int64_t bytes) {
+  return {operand.data + operand.varies * bytes, operand.varies, operand.row_bytes};
+}
+
 }  // namespace
 
 Machine::Machine(const Arrangement& arrangement, const Launch& launch, std::int64_t block_tiles,
@@ -153,18 +157,48 @@ Machine::Room Machine::claim(const Instruction& instruction, bool varies, bool h
   return room;
 }
 
-// Fails unless the whole granules that a loop writes lie within the tile.
-[[gnu::noinline]] bool Machine::compute_in_array(const Instruction& instruction, const Place& place,
-                                                 Rows& rows) {
-  if (shape_.columns != padded_ || cares_[instruction.access.slot] != Care::none) return false;
+[[gnu::always_inline]] inline Rows Machine::rows_for(const Instruction& instruction,
+                                                     bool prefetches) {
+  Rows rows{shape_.rows, padded_, is_by_rows_ ? padded_ * instruction.width : 0};
+  if (prefetches) rows.fetches = prefetcher_.deal(instruction.after, shape_.rows * padded_);
+  return rows;
+}
+
+// Calls run(address, first column, rows). Rows that are not whole granules take a second run, on a
+// last granule that overlaps the one before. No operand lies in the array then, and no later loop
+// may read the result, as it would read past the tile.
+template <class Run>
+[[gnu::always_inline]] inline bool Machine::write_in_array(const Instruction& instruction,
+                                                           const Place& place, Rows rows,
+                                                           const Run& run) {
+  constexpr std::int64_t worth_two_runs = 4 * granule;
+  const std::int64_t columns = shape_.columns;
+  const bool is_ragged = columns != padded_;
+  if (is_ragged && (!instruction.is_only_stored || columns < worth_two_runs)) return false;
+  if (cares_[instruction.access.slot] != Care::none) return false;
   const Window window = window_at(array_of(instruction), instruction.access, place);
   if (!fits_loops(window)) return false;
+  rows.length = columns & -granule;
   rows.bytes = operand_at(window, instruction.width).row_bytes;
-  const auto [a, b, c, d] = instruction.operands;
-  instruction.loop(window.address, registers_[a].value, registers_[b].value, registers_[c].value,
-                   registers_[d].value, rows);
+  run(window.address, 0, rows);
+  if (is_ragged) {
+    const std::int64_t first = columns - granule;
+    run(window.address + first * instruction.width, first, {rows.count, granule, rows.bytes});
+  }
   registers_[instruction.result].value = {window.address, 1, rows.bytes};
   return true;
+}
+
+[[gnu::noinline]] bool Machine::compute_in_array(const Instruction& instruction, const Place& place,
+                                                 const Rows& rows) {
+  const auto run = [&](std::byte* to, std::int64_t first, const Rows& part) {
+    const auto operand = [&](std::size_t i) {
+      return moved_on(registers_[instruction.operands[i]].value,
+                      first * instruction.operand_widths[i]);
+    };
+    instruction.loop(to, operand(0), operand(1), operand(2), operand(3), part);
+  };
+  return write_in_array(instruction, place, rows, run);
 }
 
 void Machine::compute_repeating(const Instruction& instruction, bool varies, bool has_rows) {
@@ -191,13 +225,48 @@ void Machine::compute_repeating(const Instruction& instruction, bool varies, boo
     compute_repeating(instruction, varies, has_rows);
     return;
   }
-  Rows rows{shape_.rows, padded_, has_rows ? padded_ * instruction.width : 0};
-  if (prefetches) rows.fetches = prefetcher_.deal(instruction.after, shape_.rows * padded_);
+  const Rows rows = rows_for(instruction, prefetches);
   if (instruction.is_stored && compute_in_array(instruction, place, rows)) return;
   Held& result = registers_[instruction.result];
   std::byte* data = result.home + sizeof(Granule);
   instruction.loop(data, a, b, c, d, rows);
   result.value = {data, 1, rows.bytes};
+}
+
+void Machine::add_terms(const Instruction& instruction, const Place& place, bool prefetches) {
+  const Sum<Register>& named = code_.sums[instruction.sum];
+  const auto weight_of = [&](const Weight<Register>& weight) {
+    return WeightedSum::Weight{weight.number ? registers_[*weight.number].value.data : nullptr,
+                               weight.is_negative ? -1.0F : 1.0F};
+  };
+  const std::size_t count = named.terms.size();
+  WeightedSum sum;
+  sum.scale = weight_of(named.scale);
+  bool varies = false;
+  bool has_rows = false;
+  for (std::size_t i = 0; i < count; ++i) {
+    // Register 0 holds zeros.
+    const Operand& term = registers_[named.terms[i].value.value_or(0)].value;
+    sum.terms[i] = moved_on(term, 0);
+    sum.weights[i] = weight_of(named.terms[i].weight);
+    varies |= term.varies != 0;
+    has_rows |= is_by_rows_ && term.row_bytes != 0;
+  }
+  if (!varies || has_rows != is_by_rows_) {
+    const Room room = claim(instruction, varies, has_rows);
+    named.loop(room.data, sum, {room.tile.rows, room.pitch, room.pitch * instruction.width});
+    return;
+  }
+  const Rows rows = rows_for(instruction, prefetches);
+  const auto run = [&](std::byte* to, std::int64_t first, const Rows& part) {
+    for (std::size_t i = 0; first != 0 && i < count; ++i)
+      sum.terms[i] = moved_on(sum.terms[i], first * instruction.width);
+    named.loop(to, sum, part);
+  };
+  if (instruction.is_stored && write_in_array(instruction, place, rows, run)) return;
+  Held& result = registers_[instruction.result];
+  run(result.home + sizeof(Granule), 0, rows);
+  result.value = {result.home + sizeof(Granule), 1, rows.bytes};
 }
 
 bool Machine::any_true(const Instruction& instruction) const {
@@ -218,14 +287,14 @@ void Machine::execute(const Segment& segment, const Place& place, bool prefetche
       continue;
     }
     next += instruction.access.fields - 1;
+    // A jump through the switch's table can cost as much as a load in place does.
+    if (instruction.action == Action::load && instruction.access.fields == 1) {
+      load(instruction, window_at(array_of(instruction), instruction.access, place));
+      continue;
+    }
     switch (instruction.action) {
-      case Action::load:
-        if (instruction.access.fields > 1) {
-          load_record(&instruction, place);
-        } else {
-          load(instruction, window_at(array_of(instruction), instruction.access, place));
-        }
-        break;
+      case Action::load: load_record(&instruction, place); break;
+      case Action::sum: add_terms(instruction, place, prefetches); break;
       case Action::number: number(instruction, place); break;
       case Action::gather: gather(instruction, place); break;
       case Action::repeat: repeat(instruction, place); break;

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "backend/plan.hpp"
 #include "cpu/arrangement.hpp"
@@ -46,6 +47,11 @@ class Machine {
   /// A result of the last run.
   Window result(std::size_t position, std::int64_t width) const {
     return window_of(registers_[code_.results[position]].value, width);
+  }
+  /// What that result has yet to be multiplied by, if anything.
+  std::optional<Window> factor(std::size_t position, std::int64_t width) const {
+    const Register name = code_.factors[position];
+    return name != 0 ? std::optional(window_of(registers_[name].value, width)) : std::nullopt;
   }
 
  private:
@@ -110,7 +116,12 @@ class Machine {
 
   Room claim(const Instruction& instruction, bool varies, bool has_rows);
   void compute(const Instruction& instruction, const Place& place, bool prefetches);
-  bool compute_in_array(const Instruction& instruction, const Place& place, Rows& rows);
+  void add_terms(const Instruction& instruction, const Place& place, bool prefetches);
+  Rows rows_for(const Instruction& instruction, bool prefetches);
+  template <class Run>
+  bool write_in_array(const Instruction& instruction, const Place& place, Rows rows,
+                      const Run& run);
+  bool compute_in_array(const Instruction& instruction, const Place& place, const Rows& rows);
   void compute_repeating(const Instruction& instruction, bool varies, bool has_rows);
   bool can_read_in_place(const Instruction& instruction, const Window& window) const;
   void load(const Instruction& instruction, const Window& window);

@@ -114,12 +114,12 @@ void Machine::gather(const Instruction& instruction, const Place& place) {
   const Window window = window_at(array, instruction.access, place);
   if (indices.varies == 0) return gather_rows(instruction, window);
   if (gather_stretch(instruction, window)) return;
-  const Picks picks{indices.data, window_of(indices, instruction.operand_width).row_stride,
+  const Picks picks{indices.data, window_of(indices, instruction.operand_widths[0]).row_stride,
                     array.gather_extent, array.gather_stride * instruction.access.parts};
   const Room room = claim(instruction, true, window.row_stride != 0 || indices.row_bytes != 0);
   const Transfers& transfers = *instruction.transfers;
   const auto loop =
-      instruction.operand_width == 8 ? transfers.gather_by_i64 : transfers.gather_by_i32;
+      instruction.operand_widths[0] == 8 ? transfers.gather_by_i64 : transfers.gather_by_i32;
   const bool is_one_row = !is_by_rows_ && window.is_uniform();
   if (const auto bad = is_one_row ? loop(room.data, shape_.columns, window, shape_, picks)
                                   : loop(room.data, room.pitch, window, room.tile, picks)) {
@@ -134,10 +134,10 @@ bool Machine::gather_stretch(const Instruction& instruction, const Window& windo
   const Operand& indices = registers_[instruction.operands[0]].value;
   const bool is_one_row = is_by_rows_ ? indices.row_bytes == 0 : tile_.rows == 1;
   if (!is_one_row || window.column_stride != 0 || array.gather_stride != 1) return false;
-  const std::int64_t index = index_at(indices.data, instruction.operand_width);
+  const std::int64_t index = index_at(indices.data, instruction.operand_widths[0]);
   const std::int64_t first = index < 0 ? index + array.gather_extent : index;
   if (first < 0 || first > array.gather_extent - tile_.columns ||
-      !is_ramp(indices.data, instruction.operand_width, tile_.columns)) {
+      !is_ramp(indices.data, instruction.operand_widths[0], tile_.columns)) {
     return false;
   }
   const std::int64_t parts = instruction.access.parts;
@@ -152,8 +152,8 @@ void Machine::gather_rows(const Instruction& instruction, Window window) {
   const Operand& indices = registers_[instruction.operands[0]].value;
   const std::int64_t item = width_of(instruction.access.format);
   const auto offset_of = [&](std::int64_t row) {
-    const std::int64_t position = checked_position(indices.data + row * indices.row_bytes,
-                                                   instruction.operand_width, array.gather_extent);
+    const std::int64_t position = checked_position(
+        indices.data + row * indices.row_bytes, instruction.operand_widths[0], array.gather_extent);
     return row * window.row_stride + position * array.gather_stride * instruction.access.parts;
   };
   const std::int64_t first = offset_of(0);

@@ -250,6 +250,8 @@ class Worker {
         break;
       }
       window = machine_.result(first + part, reducer.width(part));
+      values.factor = machine_.factor(first + part, reducer.width(part));
+      if (values.factor && window.column_stride == 0) std::swap(window, *values.factor);
       const bool is_ready = is_flat ? window.is_packed(place.tile) : window.column_stride == 1;
       if (!is_ready && (part == 0 || !reducer.searches(values)))
         window = reducer.pack(spread_[part], window, place.tile, part);

@@ -23,6 +23,7 @@ Reducer::Reducer(const Plan& plan, const Step& step) {
   for (std::size_t part = 0; part < parts(); ++part)
     transfers_[part] = &find_transfers(format_of(types_[part]));
   folds_ = find_folds(without_position(step.reduction), types_[0]);
+  if (sums_product(plan, step)) product_folds_ = find_product_folds(types_[0]);
   if (parts() > 1 && step.reduction != Reduction::sum) {
     combine_ = lower_combine(step.reduction, dtype, position);
   }
@@ -118,6 +119,12 @@ void Reducer::combine(Partials results, const Pointers& later, std::int64_t coun
 
 void Reducer::fold(Partials results, const Values& values, bool onto,
                    const Workspace& workspace) const {
+  if (values.factor) {
+    const ProductFold loop =
+        values.along_rows ? product_folds_.each_row : product_folds_.each_column;
+    loop(results[0], values.parts[0], *values.factor, values.tile, onto);
+    return;
+  }
   if (!combine_) {
     fold_parts(results, values, onto, workspace.tile);
     return;

@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "cpu/loops/product_folds.hpp"
 #include "cpu/machine.hpp"
 
 namespace trine::detail::cpu {
@@ -35,6 +36,7 @@ struct Values {
   Tile tile;
   bool along_rows;      ///< Whether it gives one result for each row, or one for each column.
   bool positions_rise;  ///< Whether the positions are known to rise along the reduced axis.
+  std::optional<Window> factor{};  ///< What a sum's one part has yet to be multiplied by.
 
   std::int64_t results() const { return along_rows ? tile.rows : tile.columns; }
 };
@@ -84,6 +86,7 @@ class Reducer {
   std::vector<scalar::Type> types_;
   std::array<const Transfers*, Values::max_parts> transfers_{};
   Folds folds_{};
+  ProductFolds product_folds_{};
   std::optional<Code> combine_;
   bool can_search_ = false;
 };

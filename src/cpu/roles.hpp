@@ -27,6 +27,7 @@ struct Role {
 struct Roles {
   std::vector<Role> arrays;  ///< One for each slot, or none if none is special.
   bool are_rows_steady = false;
+  bool folds_products = false;  ///< Whether the tiles suit a sum that takes two factors.
 
   Role at(std::size_t slot) const { return arrays.empty() ? Role{} : arrays[slot]; }
   Role of(const Step& step) const {
@@ -34,7 +35,7 @@ struct Roles {
                            step.kind != StepKind::reduce;
     return has_array ? at(step.slot) : Role{};
   }
-  bool is_empty() const { return arrays.empty() && !are_rows_steady; }
+  bool is_empty() const { return arrays.empty() && !are_rows_steady && !folds_products; }
 
   friend auto operator<=>(const Roles&, const Roles&) = default;
 };

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/text.hpp"
+#include "cpu/join_sums.hpp"
 
 namespace trine::detail::cpu {
 
@@ -88,13 +89,17 @@ class Joiner {
  public:
   Joiner(std::vector<Node>& nodes, Id root, Id block_start)
       : nodes_(nodes),
+        root_id_(root),
         root_(nodes[root]),
         block_start_(block_start),
-        type_(root_.opcode == Opcode::less ? root_.operand_type : root_.type) {}
+        type_(root_.opcode == Opcode::less || root_.action == Action::summand ? root_.operand_type
+                                                                              : root_.type) {}
 
   void join() {
     if (!is_float(type_)) return;
-    if (root_.opcode == Opcode::select) {
+    if (root_.action == Action::summand) {
+      join_fold();
+    } else if (root_.opcode == Opcode::select) {
       join_select();
     } else if (root_.opcode == Opcode::less) {
       join_less();
@@ -105,7 +110,7 @@ class Joiner {
       set(Compound::horner, "multiply_add(multiply_add(a, b, c), b, d)", {a},
           {first(a), b, nodes_[a].operands[2], c});
     } else if (is_arithmetic(root_) && !join_squared_difference() && !join_squares() &&
-               !join_products()) {
+               !join_sum(nodes_, root_id_, block_start_) && !join_products()) {
       join_run();
     }
   }
@@ -144,6 +149,17 @@ class Joiner {
     const Id base = first(square);
     nodes_[base].uses += --nodes_[square].uses == 0 ? -1 : 1;
     return base;
+  }
+
+  // A product that is only summed is left to the fold, unless it can end another loop.
+  void join_fold() {
+    const Id id = root_.operands[0];
+    if (!is(id, Opcode::multiply) || squares_difference(nodes_[id]) || continues_run(first(id)) ||
+        continues_run(second(id))) {
+      return;
+    }
+    nodes_[id].uses = 0;
+    root_.operands = nodes_[id].operands;
   }
 
   void join_less() {
@@ -269,6 +285,7 @@ class Joiner {
   }
 
   std::vector<Node>& nodes_;
+  Id root_id_;
   Node& root_;
   Id block_start_;
   Type type_;  // Of the floats.

@@ -23,6 +23,17 @@ struct Node {
   int uses = 0;  ///< 0 if it is not needed.
   Loop compound = nullptr;
   std::string formula{};  ///< For a compound, in terms of its operands a, b, c and d.
+  Sum<scalar::Id> sum{};  ///< Takes the place of the operands, for Action::sum.
+
+  template <class Visitor>
+  void for_each_operand(const Visitor& visit) const {
+    for (const scalar::Id operand : operands) {
+      if (operand != scalar::no_id) visit(operand);
+    }
+    for (const Term<scalar::Id>& term : sum.terms) {
+      if (term.value) visit(*term.value);
+    }
+  }
 
   /// Whether its value depends on its operands alone.
   bool is_pure() const {

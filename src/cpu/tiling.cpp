@@ -19,11 +19,27 @@ constexpr std::int64_t block_bytes = 256 << 10;
 
 double real(std::int64_t count) { return static_cast<double>(count); }
 
+bool are_arrays_in_order(const Launch& launch) {
+  return std::ranges::all_of(launch.arrays, [](const ArrayArgument& array) {
+    return std::abs(array.strides.back()) <= 1;
+  });
+}
+
+std::int64_t footprint_of(const Code& code, const Launch& launch) {
+  const bool is_in_place = !code.sums.empty() && launch.extents.back() >= Tiling::long_row &&
+                           are_arrays_in_order(launch);
+  return is_in_place ? code.footprint.in_place : code.footprint.all;
+}
+
 // Estimates the cycles that a tiling takes for each element. They need only rank the choices.
 class TilingCosts {
  public:
   TilingCosts(const Code& code, const Launch& launch, const Roles& roles)
-      : code_(code), launch_(launch), roles_(roles), row_length_(launch.row_length()) {}
+      : code_(code),
+        launch_(launch),
+        roles_(roles),
+        row_length_(launch.row_length()),
+        footprint_(footprint_of(code, launch)) {}
 
   double of(const Tiling& tiling) const {
     const Tile tile = tiling.tile;
@@ -31,7 +47,7 @@ class TilingCosts {
                       tiling.is_by_rows ? round_up(tile.columns, granule) : tile.columns};
     double cost = code_.cycles_for(padded) + folding(tiling);
     if (tiling.is_by_rows) cost += 6 * real(code_.loops * tile.rows);
-    std::int64_t resident = code_.footprint * padded.size();
+    std::int64_t resident = footprint_ * padded.size();
     for (const Traffic& each : code_.traffic) {
       if (!each.is_for_rows) cost += moving(each, tiling, resident);
     }
@@ -128,24 +144,21 @@ class TilingCosts {
   const Launch& launch_;
   const Roles& roles_;
   std::int64_t row_length_;
+  std::int64_t footprint_;
 };
 
 // Whether a few loops pass once through large arrays, in order. Short tiles then keep memory busy
 // while the loops run.
 bool is_streaming(const Code& code, const Launch& launch) {
-  const auto is_in_order = [](const ArrayArgument& array) {
-    return std::abs(array.strides.back()) <= 1;
-  };
   return code.results.empty() && (code.loops >= 2 || code.cycles >= 1) && code.loops <= 12 &&
          code.cycles < 2 && launch.extents.back() >= 512 &&
-         element_count(launch.extents) >= 1 << 20 &&
-         std::ranges::all_of(launch.arrays, is_in_order);
+         element_count(launch.extents) >= 1 << 20 && are_arrays_in_order(launch);
 }
 
 // The most elements that a tile may have for the registers to stay in the L1 cache. A record's
 // fields are all there at once, with the memory that they come from.
 std::int64_t capacity_for(const Code& code, const Launch& launch, const Roles& roles) {
-  std::int64_t bytes = std::max<std::int64_t>(code.footprint, 4);
+  std::int64_t bytes = std::max<std::int64_t>(footprint_of(code, launch), 4);
   for (std::size_t slot = 0; slot < roles.arrays.size(); ++slot) {
     const Strides& strides = launch.arrays[slot].strides;
     if (roles.arrays[slot].fields > 1 && std::ranges::count(strides, 0) == 0) bytes += code.width;

@@ -25,7 +25,7 @@ double step_of(std::span<const Node> nodes, Id variable, Id test) {
   double step = 1;
   for (const Node& node : nodes.subspan(test)) {
     if (node.opcode == Opcode::assign && node.operands[0] == variable) break;
-    if (node.opcode != Opcode::add) continue;
+    if (node.opcode != Opcode::add || is_float(node.type)) continue;
     const Node& first = nodes[node.operands[0]];
     if (first.opcode != Opcode::read || first.operands[0] != variable) continue;
     // The counter's own addition is the last before it is assigned.

@@ -2,6 +2,7 @@
 #include <array>
 #include <limits>
 
+#include "cpu/loops/product_folds.hpp"
 #include "cpu/loops/targets.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -25,8 +26,44 @@ constexpr T identity() {
   return Range::infinity();
 }
 
+// A place in a tile, from which a fold reads vectors. A short load fills up with `rest`.
+template <class T>
+struct Elements {
+  const T* address;
+  std::int64_t row_stride;
+
+  static HWY_INLINE Elements of(const Window& window) {
+    return {elements<T>(window.address), window.row_stride};
+  }
+  HWY_INLINE Elements on(std::int64_t columns) const { return {address + columns, row_stride}; }
+  HWY_INLINE Elements down(std::int64_t rows) const { return on(rows * row_stride); }
+  HWY_INLINE Vector<T> load() const { return hn::LoadU(Tag<T>(), address); }
+  HWY_INLINE Vector<T> load(std::int64_t count, Vector<T> rest) const {
+    return hn::LoadNOr(rest, Tag<T>(), address, static_cast<std::size_t>(count));
+  }
+};
+
+// The same for the products of two tiles. A factor that does not vary is a granule for each row.
+template <class T, bool FactorVaries>
+struct Multiplied {
+  Elements<T> values;
+  Elements<T> factors;
+
+  HWY_INLINE Multiplied on(std::int64_t columns) const {
+    return {values.on(columns), factors.on(FactorVaries ? columns : 0)};
+  }
+  HWY_INLINE Multiplied down(std::int64_t rows) const {
+    return {values.down(rows), factors.down(rows)};
+  }
+  HWY_INLINE Vector<T> load() const { return hn::Mul(values.load(), factors.load()); }
+  // For a sum, whose `rest` is zeros.
+  HWY_INLINE Vector<T> load(std::int64_t count, Vector<T> rest) const {
+    return hn::Mul(values.load(count, rest), factors.load(count, rest));
+  }
+};
+
 // The elements are combined in short runs, and then the runs, which keeps a sum's error small.
-template <class T, class Combine>
+template <class T, class Combine, class Cursor = Elements<T>>
 struct Folder {
   using V = Vector<T>;
   static constexpr std::int64_t length = lanes<T>;
@@ -39,10 +76,6 @@ struct Folder {
   using Plain = std::conditional_t<std::is_same_v<Combine, Maximum>, Max, Min>;
 
   static HWY_INLINE V start() { return hn::Set(Tag<T>(), identity<T, Combine>()); }
-  static HWY_INLINE V load(const T* from) { return hn::LoadU(Tag<T>(), from); }
-  static HWY_INLINE V load(const T* from, std::int64_t count) {
-    return hn::LoadNOr(start(), Tag<T>(), from, static_cast<std::size_t>(count));
-  }
   template <class Any>
   static HWY_INLINE Any combine(Any a, Any b) {
     return Combine()(hn::DFromV<Any>(), a, b);
@@ -79,14 +112,14 @@ struct Folder {
     return count >= 4 * page ? Walk{count / 4, length} : Walk{length, 4 * length};
   }
 
-  static HWY_INLINE V extreme_of_run(const T* from, std::int64_t count, Walk walk) {
+  static HWY_INLINE V extreme_of_run(Cursor from, std::int64_t count, Walk walk) {
     const Tag<T> d;
     V first = start();
     V second = start();
     auto is_nan = hn::MaskFalse(d);
-    for (; count > 0; count -= 4 * length, from += walk.step) {
-      const std::array v{load(from), load(from + walk.gap), load(from + 2 * walk.gap),
-                         load(from + 3 * walk.gap)};
+    for (; count > 0; count -= 4 * length, from = from.on(walk.step)) {
+      const std::array v{from.load(), from.on(walk.gap).load(), from.on(2 * walk.gap).load(),
+                         from.on(3 * walk.gap).load()};
       first = Plain()(d, first, Plain()(d, v[0], v[1]));
       second = Plain()(d, second, Plain()(d, v[2], v[3]));
       is_nan = hn::Or(is_nan, hn::Or(hn::IsEitherNaN(v[0], v[1]), hn::IsEitherNaN(v[2], v[3])));
@@ -96,40 +129,49 @@ struct Folder {
   }
 
   // `count` is a positive multiple of four vectors.
-  static HWY_INLINE V fold_run(const T* from, std::int64_t count, Walk walk) {
+  static HWY_INLINE V fold_run(Cursor from, std::int64_t count, Walk walk) {
     if constexpr (keeps_nan) return extreme_of_run(from, count, walk);
-    V a = load(from);
-    V b = load(from + walk.gap);
-    V c = load(from + 2 * walk.gap);
-    V e = load(from + 3 * walk.gap);
+    V a = from.load();
+    V b = from.on(walk.gap).load();
+    V c = from.on(2 * walk.gap).load();
+    V e = from.on(3 * walk.gap).load();
     for (count -= 4 * length; count > 0; count -= 4 * length) {
-      from += walk.step;
-      a = combine(a, load(from));
-      b = combine(b, load(from + walk.gap));
-      c = combine(c, load(from + 2 * walk.gap));
-      e = combine(e, load(from + 3 * walk.gap));
+      from = from.on(walk.step);
+      a = combine(a, from.load());
+      b = combine(b, from.on(walk.gap).load());
+      c = combine(c, from.on(2 * walk.gap).load());
+      e = combine(e, from.on(3 * walk.gap).load());
     }
     return combine(combine(a, b), combine(c, e));
   }
 
-  static void each_row(std::byte* bytes, const Window& values, Tile tile, bool onto) {
-    T* results = elements<T>(bytes);
+  // Without masked loads a short vector is read in pieces, so a row ends with a whole one that
+  // overlaps the one before. These are the lanes that it repeats.
+  static HWY_INLINE auto overlap_of(std::int64_t columns) {
+    return hn::FirstN(Tag<T>(), static_cast<std::size_t>(-columns & (length - 1)));
+  }
+
+  static HWY_INLINE void fold_rows(T* results, Cursor values, Tile tile, bool onto) {
     const std::int64_t in_runs = tile.columns & -(4 * length);
     const std::int64_t in_vectors = tile.columns & -length;
     const hn::CappedTag<T, 1> one;
     const Walk walk = walk_for(in_runs);
+    const auto is_repeated = overlap_of(tile.columns);
     for (std::int64_t row = 0; row < tile.rows; ++row) {
-      const T* from = elements<T>(values.address) + row * values.row_stride;
+      const Cursor from = values.down(row);
       V total = start();
       for (std::int64_t i = 0; i < in_runs; i += run_of_columns) {
-        const T* run = from + i / (4 * length) * walk.step;
+        const Cursor run = from.on(i / (4 * length) * walk.step);
         const V folded = fold_run(run, std::min(run_of_columns, in_runs - i), walk);
         total = i == 0 && keeps_nan ? folded : combine(total, folded);
       }
       for (std::int64_t i = in_runs; i < in_vectors; i += length)
-        total = combine(total, load(from + i));
-      if (in_vectors < tile.columns) {
-        total = combine(total, load(from + in_vectors, tile.columns - in_vectors));
+        total = combine(total, from.on(i).load());
+      if (in_vectors == 0) {
+        total = combine(total, from.load(tile.columns, start()));
+      } else if (in_vectors < tile.columns) {
+        total = combine(
+            total, hn::IfThenElse(is_repeated, start(), from.on(tile.columns - length).load()));
       }
       const auto result = fold_vector(total);
       hn::StoreU(onto ? combine(hn::LoadU(one, results + row), result) : result, one,
@@ -138,36 +180,57 @@ struct Folder {
   }
 
   static HWY_INLINE void finish(V total, T* results, bool onto) {
-    hn::StoreU(combine(onto ? load(results) : start(), total), Tag<T>(), results);
+    hn::StoreU(combine(onto ? hn::LoadU(Tag<T>(), results) : start(), total), Tag<T>(), results);
   }
 
-  static void fold_down(T* results, const T* from, std::int64_t stride, Tile tile, bool onto) {
+  static HWY_INLINE V fold_strip(Cursor from, std::int64_t rows) {
+    V total = from.load();
+    for (std::int64_t row = 1; row < rows; ++row) total = combine(total, from.down(row).load());
+    return total;
+  }
+
+  static void fold_down(T* results, Cursor from, Tile tile, bool onto) {
+    if (HWY_MEM_OPS_MIGHT_FAULT && tile.columns > length && tile.columns % length != 0) {
+      // This comes first, since unless `onto` is set it clears the results that it overlaps.
+      const std::int64_t last = tile.columns - length;
+      finish(
+          hn::IfThenElse(overlap_of(tile.columns), start(), fold_strip(from.on(last), tile.rows)),
+          results + last, onto);
+      tile.columns &= -length;
+    }
     std::int64_t i = 0;
     for (; i + 2 * length <= tile.columns; i += 2 * length) {
-      V a = load(from + i);
-      V b = load(from + i + length);
+      V a = from.on(i).load();
+      V b = from.on(i + length).load();
       for (std::int64_t row = 1; row < tile.rows; ++row) {
-        a = combine(a, load(from + row * stride + i));
-        b = combine(b, load(from + row * stride + i + length));
+        a = combine(a, from.down(row).on(i).load());
+        b = combine(b, from.down(row).on(i + length).load());
       }
       finish(a, results + i, onto);
       finish(b, results + i + length, onto);
     }
-    for (; i < tile.columns; i += length) {
-      const std::int64_t count = std::min(length, tile.columns - i);
-      V total = load(from + i, count);
+    if (i + length <= tile.columns) {
+      finish(fold_strip(from.on(i), tile.rows), results + i, onto);
+      i += length;
+    }
+    if (const std::int64_t count = tile.columns - i; count > 0) {
+      V total = from.on(i).load(count, start());
       for (std::int64_t row = 1; row < tile.rows; ++row) {
-        total = combine(total, load(from + row * stride + i, count));
+        total = combine(total, from.down(row).on(i).load(count, start()));
       }
       finish(total, results + i, onto);
     }
   }
 
-  static void fold_in_runs(T* results, const T* from, std::int64_t stride, Tile tile, bool onto) {
+  static void fold_in_runs(T* results, Cursor from, Tile tile, bool onto) {
     for (std::int64_t row = 0; row < tile.rows; row += run_of_rows) {
-      fold_down(results, from + row * stride, stride,
-                {std::min(run_of_rows, tile.rows - row), tile.columns}, onto || row > 0);
+      fold_down(results, from.down(row), {std::min(run_of_rows, tile.rows - row), tile.columns},
+                onto || row > 0);
     }
+  }
+
+  static void each_row(std::byte* bytes, const Window& values, Tile tile, bool onto) {
+    fold_rows(elements<T>(bytes), Cursor::of(values), tile, onto);
   }
 
   // The results need room for a whole number of vectors.
@@ -180,15 +243,37 @@ struct Folder {
     if (tile.columns < narrow && values.row_stride == tile.columns && tile.rows >= 4 * group) {
       std::array<T, group * narrow> groups;
       const Tile wide{tile.rows / group, tile.columns * group};
-      fold_in_runs(groups.data(), from, wide.columns, wide, false);
-      fold_in_runs(results, groups.data(), tile.columns, {group, tile.columns}, onto);
+      fold_in_runs(groups.data(), {from, wide.columns}, wide, false);
+      fold_in_runs(results, {groups.data(), tile.columns}, {group, tile.columns}, onto);
       from += wide.size();
       tile.rows %= group;
       onto = true;
     }
-    fold_in_runs(results, from, values.row_stride, tile, onto);
+    fold_in_runs(results, {from, values.row_stride}, tile, onto);
   }
 };
+
+template <class T, bool AlongRows>
+void fold_products(std::byte* results, const Window& values, const Window& factors, Tile tile,
+                   bool onto) {
+  const auto fold = [&]<class Cursor>(Cursor from) HWY_ATTR {
+    if constexpr (AlongRows) {
+      Folder<T, Add, Cursor>::fold_rows(elements<T>(results), from, tile, onto);
+    } else {
+      Folder<T, Add, Cursor>::fold_in_runs(elements<T>(results), from, tile, onto);
+    }
+  };
+  if (factors.column_stride != 0) {
+    fold(Multiplied<T, true>{Elements<T>::of(values), Elements<T>::of(factors)});
+  } else {
+    fold(Multiplied<T, false>{Elements<T>::of(values), Elements<T>::of(factors)});
+  }
+}
+
+ProductFolds product_folds(bool is_double) {
+  if (is_double) return {fold_products<double, true>, fold_products<double, false>};
+  return {fold_products<float, true>, fold_products<float, false>};
+}
 
 // Where there is a NaN, that is the extreme.
 template <class V>
@@ -258,9 +343,14 @@ HWY_AFTER_NAMESPACE();
 namespace trine::detail::cpu {
 
 HWY_EXPORT(folds);
+HWY_EXPORT(product_folds);
 
 Folds find_folds(Reduction reduction, scalar::Type type) {
   return HWY_DYNAMIC_DISPATCH(folds)(reduction, type);
+}
+
+ProductFolds find_product_folds(scalar::Type type) {
+  return HWY_DYNAMIC_DISPATCH(product_folds)(type == scalar::Type::f64);
 }
 
 }  // namespace trine::detail::cpu

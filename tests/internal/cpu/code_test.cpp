@@ -101,6 +101,18 @@ TEST(Code, ThreeStepsShareALoopAndRoundAfterEach) {
   EXPECT_EQ(run<float>(source)[1], 2 - 8192);
 }
 
+TEST(Code, AStencilIsOneLoop) {
+  Source source;
+  const Value x = source.emit(Action::input, Type::f32);
+  const Value square = x * x;
+  const Value size = abs(x);
+  source.add_result((square + size + x + square - 6 * size) * 0.5 - (x + 1) * 2);
+  const Code code = assemble(source);
+  EXPECT_EQ(code.instructions.size(), 4);
+  EXPECT_EQ(code.sums.size(), 1);
+  EXPECT_EQ(run<float>(source)[10], 58);
+}
+
 TEST(Code, SquaresAreComputedAgainWhereTheyAreCombined) {
   for (const bool is_read_alone : {false, true}) {
     Source source;
