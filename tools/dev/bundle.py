@@ -30,6 +30,7 @@ OTHER_PROGRAMS = {
     "trine_ranks_bench": "bench",
     "correlate": "examples",
     "data_parallel": "examples",
+    "digits": "examples",
     "gpt2": "examples",
     "halo_poisson": "examples",
     "multigrid": "examples",

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <cstring>
 
+#include "backend/settings.hpp"
 #include "cpu/parallel.hpp"
 
 namespace trine::detail::cpu {
 
 void engine_bits(const EngineBits& job) {
+  detail::count(counters.launches);
   // Long enough to repay the jump to its start.
   constexpr std::int64_t block = std::int64_t{1} << 14U;
   EngineState state;

@@ -10,6 +10,7 @@
 #include "backend/fft_cache.hpp"
 #include "backend/interruption.hpp"
 #include "backend/registry.hpp"
+#include "backend/settings.hpp"
 #include "cpu/routines/fft/long_line.hpp"
 
 namespace trine::detail::cpu {
@@ -244,6 +245,7 @@ void transform_lines(Backend& backend, const FftLines& job) {
 
 void fft(Backend& backend, const Fft& job) {
   transform_each_axis(backend, job, true, [&](const FftLines& lines) {
+    count(counters.launches);
     if (lines.complex_dtype() == complex64) return transform_lines<float>(backend, lines);
     transform_lines<double>(backend, lines);
   });
