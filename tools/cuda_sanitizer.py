@@ -87,7 +87,7 @@ class Batch:
         found = dict.fromkeys(self.begun() or self.tests, "slow" if self.was_stopped else "failed")
         for word, name in re.findall(r"\[ +(OK|SKIPPED|FAILED) +\] (\S+).* ms\)", output):
             found[name.rstrip(",")] = VERDICTS[word]
-        if not re.search(r"SUMMARY: 0 (errors|hazards)", output):
+        if not re.search(r"SUMMARY: 0 (errors|hazards)|before first instrumented API", output):
             found = {name: "suspect" if was == "clean" else was for name, was in found.items()}
         if {"failed", "suspect"} & set(found.values()):
             print(f"--- {self.program.name}\n{output[-3000:]}", flush=True)
