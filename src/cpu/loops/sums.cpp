@@ -44,17 +44,15 @@ void add_terms(std::byte* result, const WeightedSum& sum, const Rows& rows) {
         end = std::min(i + rows.fetches.interval, end);
       }
       do {
-        const std::int64_t stop = all_vary ? end : i + granule;
-        do {
+#pragma GCC unroll 2
+        for (std::int64_t done = 0; done < granule; done += lanes<T>, i += lanes<T>) {
           auto inner = term(0);
           ((inner = Each > 0 && Each < Inner ? hn::Add(inner, term(Each)) : inner), ...);
           auto outer = term(Inner);
           if constexpr (sizeof...(Each) == Inner + 2) outer = hn::Add(outer, term(Inner + 1));
           hn::StoreU(hn::Add(hn::Mul(inner, scale), outer), d, elements<T>(result) + i);
-          i += lanes<T>;
-        } while (i != stop);
-        if (all_vary) break;
-        ((from[Each] -= back[Each]), ...);
+        }
+        if (HWY_UNLIKELY(!all_vary)) ((from[Each] -= back[Each]), ...);
       } while (i != end);
     } while (i != rows.length);
   }
