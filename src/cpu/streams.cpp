@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "cpu/cache_size.hpp"
 #include "cpu/scratch.hpp"
 
 namespace trine::detail::cpu {
@@ -15,6 +14,8 @@ namespace {
 constexpr std::int64_t large_array = 256 << 10;
 constexpr std::int64_t likely_near = 1 << 20;
 constexpr std::int64_t likely_cached = 24 << 20;
+
+constexpr std::int64_t long_stretch = 16 * cache_line;
 
 // A row plan fetches the next block of rows, and any other the next tile.
 std::size_t axis_ahead(const Code& code, const Launch& launch, const Tiling& tiling) {
@@ -68,19 +69,15 @@ bool is_stencil(const Code& code, const Launch& launch) {
   });
 }
 
-// A stencil's output is likely the next step's input, and so stays in a cache that has room for it.
+// A stencil's output is likely the next step's input, and only that half of its memory has to last.
 bool should_bypass(const Code& code, const Launch& launch, std::int64_t bytes) {
-  constexpr std::int64_t most_of_shared_cache = 64 << 20;
-  return bytes > likely_cached &&
-         (bytes > std::min(last_level_cache_bytes() / 2, most_of_shared_cache) ||
-          !is_stencil(code, launch));
+  return bytes > 2 * likely_cached || (bytes > likely_cached && !is_stencil(code, launch));
 }
 
 // It must be an output that nothing else in the launch touches, in long stretches or in
 // shorter ones that are whole cache lines, as those of a transposition may be.
 bool can_bypass(const Code& code, const Launch& launch, const Tiling& tiling,
                 const Access& access) {
-  constexpr std::int64_t long_stretch = 16 * cache_line;
   const ArrayArgument& array = launch.arrays[access.slot];
   const Window window = strides_of(array, {}, tiling);
   const Tile tile = tiling.tile;
@@ -101,11 +98,15 @@ bool can_bypass(const Code& code, const Launch& launch, const Tiling& tiling,
          std::ranges::count(launch.arrays, array.storage, &ArrayArgument::storage) == 1;
 }
 
+Stretches stretches_of(const Launch& launch, const Tiling& tiling, const Access& access) {
+  return {strides_of(launch.arrays[access.slot], {}, tiling), tiling.tile, item_of(access)};
+}
+
 bool can_fetch(const Launch& launch, const Tiling& tiling, std::size_t axis, const Access& access) {
   const ArrayArgument& array = launch.arrays[access.slot];
   return axis != no_axis && array.strides[axis] != 0 &&
          std::ranges::none_of(array.strides, [](std::int64_t stride) { return stride < 0; }) &&
-         Stretches(strides_of(array, {}, tiling), tiling.tile, item_of(access)).is_dense;
+         stretches_of(launch, tiling, access).is_dense;
 }
 
 }  // namespace
@@ -125,8 +126,16 @@ Streams find_streams(const Code& code, const Launch& launch, const Tiling& tilin
       streams.fetched.push_back(access);
     }
   }
-  // So few and cheap loops each wait for memory, and the processor's own prefetching does better.
-  if (std::ssize(streams.fetched) >= code.loops && code.cycles < 1) streams.fetched.clear();
+  // So few and cheap loops each wait for memory, and the processor's own prefetching does better,
+  // unless a tile is many short stretches of an array that no cache holds.
+  const auto is_scattered = [&](const Access& access) {
+    const Stretches stretches = stretches_of(launch, tiling, access);
+    return bypasses && stretches.count > 1 && stretches.bytes < long_stretch;
+  };
+  if (std::ssize(streams.fetched) >= code.loops && code.cycles < 1 &&
+      std::ranges::none_of(streams.fetched, is_scattered)) {
+    streams.fetched.clear();
+  }
   return streams;
 }
 
