@@ -23,7 +23,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-BATCH = 16  # Starting a process under the sanitizer takes seconds.
 VERDICTS = {"OK": "clean", "SKIPPED": "skipped", "FAILED": "failed"}
 SETTLED = ("clean", "skipped")
 
@@ -88,7 +87,8 @@ class Batch:
         for word, name in re.findall(r"\[ +(OK|SKIPPED|FAILED) +\] (\S+).* ms\)", output):
             found[name.rstrip(",")] = VERDICTS[word]
         if not re.search(r"SUMMARY: 0 (errors|hazards)|before first instrumented API", output):
-            found = {name: "suspect" if was == "clean" else was for name, was in found.items()}
+            doubted = [name for name, verdict in found.items() if verdict in ("clean", "slow")]
+            found.update(dict.fromkeys(doubted, "suspect"))
         if {"failed", "suspect"} & set(found.values()):
             print(f"--- {self.program.name}\n{output[-3000:]}", flush=True)
         return found
@@ -102,6 +102,7 @@ def main() -> int:
     parser.add_argument("programs", nargs="+", type=Path, metavar="PROGRAM")
     parser.add_argument("--results", type=Path, help="default: TOOL.json")
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--batch", type=int, default=16, help="tests for one process")
     parser.add_argument("--limit", type=float, default=300, help="seconds for one test")
     parser.add_argument("--seconds", type=float, default=float("inf"), help="for the whole run")
     parser.add_argument("--matching", default="", metavar="REGEX", help="only these tests")
@@ -118,7 +119,8 @@ def main() -> int:
         tests = [name for name in tests_of(program) if re.search(options.matching, name)]
         known.update({name: known.get(name, "unrun") for name in tests})
         fresh = [name for name in tests if known[name] == "unrun"]
-        waiting[:0] = [(program, fresh[at : at + BATCH]) for at in range(0, len(fresh), BATCH)]
+        starts = range(0, len(fresh), options.batch)
+        waiting[:0] = [(program, fresh[at : at + options.batch]) for at in starts]
         waiting += [(program, [name]) for name in tests if known[name] not in (*SETTLED, "unrun")]
 
     running: list[Batch] = []

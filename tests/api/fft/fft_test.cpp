@@ -104,17 +104,24 @@ void check_length(std::int64_t n, const std::vector<DType>& dtypes) {
   }
 }
 
-TEST_P(Fourier, EveryLengthTo512) {
-  if (is_emulated(device())) {
+void check_lengths(int first, int last, bool has_64_bits) {
+  if (is_emulated(default_device())) {
     // One length for each kernel and radix, as each takes long to compile.
-    for (const int n : {1, 2, 3, 14, 32, 120, 121, 127, 131, 262, 511})
-      check_length(n, {complex64});
+    for (const int n : {1, 2, 3, 14, 32, 120, 121, 127, 131, 262, 511}) {
+      if (n >= first && n <= last) check_length(n, {complex64});
+    }
     return;
   }
   std::vector dtypes{complex64};
-  if (has_64_bits()) dtypes.push_back(complex128);
-  for (int n = 1; n <= 512 && !HasFailure(); ++n) check_length(n, dtypes);
+  if (has_64_bits) dtypes.push_back(complex128);
+  for (int n = first; n <= last && !testing::Test::HasFailure(); ++n) check_length(n, dtypes);
 }
+
+// In parts, which can run side by side under a sanitizer.
+TEST_P(Fourier, EveryLengthTo128) { check_lengths(1, 128, has_64_bits()); }
+TEST_P(Fourier, EveryLengthFrom129To256) { check_lengths(129, 256, has_64_bits()); }
+TEST_P(Fourier, EveryLengthFrom257To384) { check_lengths(257, 384, has_64_bits()); }
+TEST_P(Fourier, EveryLengthFrom385To512) { check_lengths(385, 512, has_64_bits()); }
 
 TEST_P(Fourier, DoublePrecisionWhereThereIsAny) {
   const Line line = noise(3 * 5 * 7 * 8 * 2);
