@@ -286,14 +286,16 @@ void Machine::execute(const Segment& segment, const Place& place, bool prefetche
       compute(instruction, place, prefetches);
       continue;
     }
-    next += instruction.access.fields - 1;
     // A jump through the switch's table can cost as much as a load in place does.
     if (instruction.action == Action::load && instruction.access.fields == 1) {
       load(instruction, window_at(array_of(instruction), instruction.access, place));
       continue;
     }
     switch (instruction.action) {
-      case Action::load: load_record(&instruction, place); break;
+      case Action::load:
+        load_record(&instruction, place);
+        next += instruction.access.fields - 1;
+        break;
       case Action::sum: add_terms(instruction, place, prefetches); break;
       case Action::number: number(instruction, place); break;
       case Action::gather: gather(instruction, place); break;
@@ -301,6 +303,7 @@ void Machine::execute(const Segment& segment, const Place& place, bool prefetche
       case Action::store:
         if (instruction.access.fields > 1) {
           store_record(&instruction, place);
+          next += instruction.access.fields - 1;
         } else {
           store(instruction, place);
         }

@@ -7,6 +7,7 @@
 #include <limits>
 #include <random>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "support/thread_count.hpp"
@@ -134,6 +135,27 @@ void check_weighted_sums() {
 
 TEST(CpuSums, OfFloatsRoundAfterEachStep) { check_weighted_sums<float>(); }
 TEST(CpuSums, OfDoublesRoundAfterEachStep) { check_weighted_sums<double>(); }
+
+// Columns that are stored together are the fields of a record, and here each is a sum.
+TEST(CpuSums, FillEveryFieldOfARecord) {
+  constexpr std::int64_t rows = 3000;
+  for (const std::int64_t fields : {2, 3, 4}) {
+    const Tensor x = reshape(arange(rows * fields, {.dtype = float64}), {rows, fields});
+    const Tensor down = arange(rows, {.dtype = float64});
+    eval(x, down);
+    std::vector<Tensor> columns;
+    columns.reserve(fields);
+    for (std::int64_t field = 0; field < fields; ++field)
+      columns.push_back(x(_, field) + 2 * down - 3 * x(_, 0) + x(_, 1));
+    const Tensor records = stack(std::exchange(columns, {}), 1);
+    std::vector<double> expected;
+    for (std::int64_t row = 0; row < rows; ++row) {
+      for (std::int64_t field = 0; field < fields; ++field)
+        expected.push_back(static_cast<double>((2 - fields) * row + field + 1));
+    }
+    EXPECT_TRUE(has_values(records, expected)) << fields;
+  }
+}
 
 // Of whole numbers, so that the order does not matter. One NaN must reach its own sums alone.
 template <class T>
