@@ -89,6 +89,7 @@ TEST(TextErrors, ClosingTotals) {
   }
   expect_refusal(top + ",,\nSum,7.5,11\nMean,1.9,3.7\n", {"line 7 ('Sum,", "to 4 to", "or to 7"},
                  numbers);
+  expect_refusal(top + "Total,7.5,11\nMean,2.2,3\n", {"line 6 ('Total,", "to 4 to"}, numbers);
   expect_refusal("n,k\n1,a\n2,Total\n", {"line 3", "to 1 to"}, {.dtype = int32, .columns = {0}});
   expect_refusal("1,1,2\n2,3,4\n3,5,6\n,9,12\n", {"line 4", "rows option to 3"});
   expect_refusal("year,a\n2023,1\n2024,2\nTotal,3\n", {"line 4", "'Total'", "rows option to 2"});

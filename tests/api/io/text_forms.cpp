@@ -174,6 +174,14 @@ TEST_F(TextForms, ALastRowThatIsNoTotalIsRead) {
   EXPECT_EQ(column("k,n\nmen,1\nTotal,2\nmen,3\nTotal,5\n"), (std::vector{1, 2, 3, 5}));
   EXPECT_EQ(column("k,n\nsum,8\nmean,2\n"), (std::vector{8, 2}));
   EXPECT_EQ(column("k,n\nUrea,8\nTotal protein,2\n"), (std::vector{8, 2}));
+  EXPECT_EQ(column("fill,n\nzero,40\nmedian,12\nmean,15\n"), (std::vector{40, 12, 15}));
+  EXPECT_EQ(column("pool,n\nmax,7\nmean,5\nsum,6\n"), (std::vector{7, 5, 6}));
+  EXPECT_EQ(column("who,rating,n\nAl,Good,9\nBo,Poor,1\nCy,Average,6\n"), (std::vector{9, 1, 6}));
+  EXPECT_EQ(column("k,n\na,1\nb,-1\nc,1\nd,1\ne,-1\nf,-1\ng,1\nh,1\n"),
+            (std::vector{1, -1, 1, 1, -1, -1, 1, 1}));
+  std::string doubling = "size,seconds\n";
+  for (int power = 0; power < 24; ++power) doubling += std::to_string(1 << power) + ",0.5\n";
+  EXPECT_EQ(values(doubling + "16777216,\n").shape(), Shape({25, 2}));
   // What save writes has no label, so it always comes back.
   EXPECT_EQ(values("1,1,2\n2,3,4\n3,5,6\nnan,9,12\n").shape(), Shape({4, 3}));
 }
