@@ -377,6 +377,27 @@ def test_a_defective_negative_eigenvalue_gives_a_true_root_or_an_error():
     assert_near(la.logm(half_turn), np.array([[0, -np.pi], [np.pi, 0]]))
 
 
+def test_a_complex_reflection_has_its_principal_logarithm():
+    for n in range(2, 33):
+        mean = np.full((n, n), 1 / n, complex)
+        rest = np.eye(n) - mean
+        np.testing.assert_allclose(la.expm(la.logm(mean - rest)), mean - rest, atol=1e-12)
+        root = la.sqrtm(mean - rest)
+        np.testing.assert_allclose(root @ root, mean - rest, atol=1e-12)
+    assert_near(la.sqrtm([[-1 + 0j, 1], [0, complex(-1, -0.0)]]), np.array([[1j, -0.5j], [0, 1j]]))
+    half_turns = np.array([np.pi * 1j, -np.pi * 1j])
+    assert_near(la.logm(np.diag(np.exp(half_turns))), np.diag(half_turns))
+
+
+def test_a_badly_scaled_turn_beside_the_cut_is_not_refused():
+    def turn(angle, unit):
+        cos, sin = np.cos(angle), np.sin(angle)
+        return np.array([[cos, -sin / unit], [sin * unit, cos]])
+
+    for unit in (1e7, 1e8, 1e9):
+        np.testing.assert_allclose(la.sqrtm(turn(3.12, unit)), turn(1.56, unit), rtol=1e-9)
+
+
 def test_empty_matrices(device):
     for shape in [(0, 3, 3), (2, 0, 0), (0, 3), (3, 0)]:
         a = tr.zeros(shape)

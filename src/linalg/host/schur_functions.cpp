@@ -23,10 +23,7 @@ template <class T>
 Schur<Complex> triangular_form(Matrix<T> a, BranchCut cut = BranchCut::none) {
   Schur<T> form = schur_form(std::move(a));
   if (cut == BranchCut::none) return without_blocks(form.t, form.z);
-  if constexpr (std::is_same_v<T, double>) rejoin_negative_pairs(form.t);
-  Schur<Complex> triangular = without_blocks(form.t, form.z);
-  forbid_crossing_the_cut(triangular);
-  return triangular;
+  return form_beside_the_cut(std::move(form));
 }
 
 // Whether an eigenvalue lies within that angle of the negative axis.

@@ -103,6 +103,80 @@ void rotate_basis(Schur<Complex>& form, int k, Complex c, Complex s) {
   for (int i = 0; i < z.rows; ++i) rotate(z(i, k), z(i, k + 1), c, s);
 }
 
+// Whether two close eigenvalues that pass the test lie on either side of the negative axis.
+template <class Test>
+bool has_pair_across_the_cut(const ComplexMatrix& t, const Test& test) {
+  for (int i = 0; i < t.rows; ++i) {
+    for (int j = 0; j < t.rows && std::signbit(t(i, i).imag()); ++j) {
+      if (!std::signbit(t(j, j).imag()) &&
+          std::abs(t(i, i) - t(j, j)) < -beside_the_cut * t(i, i).real() && test(i, j)) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+// Makes a real form's pairs real, by a change within rounding. Returns whether there were any.
+bool rejoin_negative_pairs(Matrix<double>& t) {
+  bool has_changed = false;
+  const double negligible = 4 * t.rows * rounding_step * largest_column_sum(t);
+  for (int k = 0; k + 1 < t.rows; ++k) {
+    const double above = std::abs(t(k, k + 1));
+    const double below = std::abs(t(k + 1, k));
+    const double most = std::min(negligible, half_the_digits * std::max(above, below));
+    // A block has equal entries on its diagonal, and its pair lies sqrt(above below) off the axis.
+    const bool is_near_axis = std::sqrt(above) * std::sqrt(below) < -beside_the_cut * t(k, k);
+    if (below > 0 && is_near_axis && std::min(above, below) <= most) {
+      (below < above ? t(k + 1, k) : t(k, k + 1)) = 0;
+      has_changed = true;
+    }
+  }
+  return has_changed;
+}
+
+// A complex form's eigenvalues must lie within rounding of the axis.
+void rejoin_negative_pairs(ComplexMatrix& t) {
+  const double negligible = 4 * t.rows * rounding_step * largest_column_sum(t);
+  const auto is_on_axis = [&](int i) {
+    return std::abs(t(i, i).imag()) < std::min(negligible, -half_the_digits * t(i, i).real());
+  };
+  // Those of a diagonal matrix stay on the sides that it gives them.
+  const auto is_split = [&](int i, int j) {
+    return is_on_axis(i) && is_on_axis(j) && t(std::min(i, j), std::max(i, j)) != 0.0;
+  };
+  if (!has_pair_across_the_cut(t, is_split)) return;
+  for (int i = 0; i < t.rows; ++i) {
+    if (is_on_axis(i)) t(i, i).imag(0);
+  }
+}
+
+ComplexMatrix root_of(Schur<Complex>& form) {
+  if (has_zero_on_diagonal(form.t)) gather_clusters(form);
+  return triangular_sqrt(form.t);
+}
+
+// Whether the root's square is the matrix, but for a few digits, back in the first basis.
+bool squares_back(const ComplexMatrix& triangular_root, const Schur<Complex>& form) {
+  const ComplexMatrix root = from_schur_basis(triangular_root, form.z);
+  ComplexMatrix residual = from_schur_basis(form.t, form.z);
+  for (int j = 0; j < root.rows; ++j) {
+    for (int k = 0; k < root.rows; ++k) {
+      for (int i = 0; i < root.rows; ++i) residual(i, j) -= root(i, k) * root(k, j);
+    }
+  }
+  return largest_column_sum(residual) <= 0x1p-36 * largest_column_sum(form.t);
+}
+
+void forbid_crossing_the_cut(Schur<Complex>& form) {
+  if (!has_pair_across_the_cut(form.t, [](int, int) { return true; })) return;
+  const ComplexMatrix root = root_of(form);
+  const double growth = largest_column_sum(root) / std::sqrt(largest_column_sum(form.t));
+  if (!(growth * growth * half_the_digits <= 1) && !squares_back(root, form)) {
+    throw Failure("is too nearly defective at a negative eigenvalue, where the branch cut is");
+  }
+}
+
 }  // namespace
 
 template <class T>
@@ -128,35 +202,19 @@ Schur<Complex> without_blocks(const Matrix<T>& t, const Matrix<T>& z) {
 template Schur<Complex> without_blocks(const Matrix<double>&, const Matrix<double>&);
 template Schur<Complex> without_blocks(const ComplexMatrix&, const ComplexMatrix&);
 
-void rejoin_negative_pairs(Matrix<double>& t) {
-  const double negligible = 4 * t.rows * rounding_step * largest_column_sum(t);
-  for (int k = 0; k + 1 < t.rows; ++k) {
-    const double above = std::abs(t(k, k + 1));
-    const double below = std::abs(t(k + 1, k));
-    const double most = std::min(negligible, half_the_digits * std::max(above, below));
-    // A block has equal entries on its diagonal, and its pair lies sqrt(above below) off the axis.
-    const bool is_near_axis = std::sqrt(above) * std::sqrt(below) < -beside_the_cut * t(k, k);
-    if (below > 0 && is_near_axis && std::min(above, below) <= most) {
-      (below < above ? t(k + 1, k) : t(k, k + 1)) = 0;
-    }
-  }
+// A badly scaled matrix looks nearly defective too, but its large root is a true one.
+Schur<Complex> form_beside_the_cut(Schur<double> form) {
+  Schur<Complex> triangular = without_blocks(form.t, form.z);
+  if (rejoin_negative_pairs(form.t) && !squares_back(root_of(triangular), triangular))
+    triangular = without_blocks(form.t, form.z);
+  forbid_crossing_the_cut(triangular);
+  return triangular;
 }
 
-void forbid_crossing_the_cut(Schur<Complex>& form) {
-  const ComplexMatrix& t = form.t;
-  bool is_crossed = false;
-  for (int i = 0; i < t.rows; ++i) {
-    for (int j = 0; j < t.rows && std::signbit(t(i, i).imag()); ++j) {
-      is_crossed = is_crossed || (!std::signbit(t(j, j).imag()) &&
-                                  std::abs(t(i, i) - t(j, j)) < -beside_the_cut * t(i, i).real());
-    }
-  }
-  if (!is_crossed) return;
-  if (has_zero_on_diagonal(t)) gather_clusters(form);
-  const double growth = largest_column_sum(triangular_sqrt(t)) / std::sqrt(largest_column_sum(t));
-  if (!(growth * growth * half_the_digits <= 1)) {
-    throw Failure("is too nearly defective at a negative eigenvalue, where the branch cut is");
-  }
+Schur<Complex> form_beside_the_cut(Schur<Complex> form) {
+  rejoin_negative_pairs(form.t);
+  forbid_crossing_the_cut(form);
+  return form;
 }
 
 void gather_clusters(Schur<Complex>& form) {

@@ -12,11 +12,11 @@ namespace trine::detail::host {
 template <class T>
 Schur<Complex> without_blocks(const Matrix<T>& t, const Matrix<T>& z);
 
-/// Rounding splits a defective negative eigenvalue into a pair on both sides of the branch cut,
-/// with huge roots. This makes such a pair in a real form real again, by a change within rounding.
-void rejoin_negative_pairs(Matrix<double>& t);
-/// Throws Failure where eigenvalues that lie so would cost a root half of its digits.
-void forbid_crossing_the_cut(Schur<Complex>& form);
+/// The triangular form for a function whose branch cut is the negative axis. Rounding splits a
+/// repeated eigenvalue there to both sides of the cut, where its roots are huge. This puts it back,
+/// or throws Failure if a root would lose half of its digits.
+Schur<Complex> form_beside_the_cut(Schur<double> form);
+Schur<Complex> form_beside_the_cut(Schur<Complex> form);
 
 /// Makes eigenvalues that are nearly equal neighbours on the diagonal.
 void gather_clusters(Schur<Complex>& form);
