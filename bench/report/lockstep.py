@@ -20,7 +20,7 @@ from compare import agrees
 from worker import MARK
 from workloads import WORKLOADS
 
-from . import YARDSTICK
+from . import ROOT, YARDSTICK
 from .settings import Setting, cores_apart
 
 # Seconds for each engine on one row, or why it has none.
@@ -49,6 +49,8 @@ class Worker:
         channel = subprocess.DEVNULL if budget is None else subprocess.PIPE
         # torch.compile's helper processes would run on while their parent is stopped.
         variables = peers_environment() | {"TORCHINDUCTOR_COMPILE_THREADS": "1"}
+        # Its code has the thread count built in, so a cache must not serve two settings.
+        variables["TORCHINDUCTOR_CACHE_DIR"] = str(ROOT / "build" / "inductor" / setting.name)
         if budget is None:
             variables["OMP_WAIT_POLICY"] = "passive"
         self.process = subprocess.Popen(

@@ -41,5 +41,8 @@ def publish(folder: Path, page: Path) -> None:
     names = {*results.OPS, *results.ALL_PROGRAMS}
     if not settings or any(names - set(times.rows) for times in settings):
         raise SystemExit(f"{folder} lacks rows of the yardstick, so {page} is left as it is")
+    cells = [cell for times in settings for row in times.rows.values() for cell in row.values()]
+    if any(isinstance(cell, str) for cell in cells):
+        raise SystemExit(f"an engine failed on a row in {folder}, so {page} is left as it is")
     page.write_text(with_sections(page.read_text(), tables.sections(settings)))
     page.with_name(CHART).write_text(chart.svg(settings))

@@ -65,11 +65,18 @@ def test_publishing_keeps_the_prose(tmp_path):
     assert "0.50" in [each.text for each in ElementTree.parse(tmp_path / page.CHART).iter()]
 
 
-def test_a_partial_run_is_not_published(tmp_path):
-    results.Times("cpu2", "a processor", {"add": {"trine": 1.0, "numpy": 1.0}}).save(tmp_path)
+@pytest.mark.parametrize(
+    ("times", "message"),
+    [
+        (results.Times("cpu2", "a processor", {"add": {"trine": 1.0, "numpy": 1.0}}), "lacks rows"),
+        (times_with(add={"trine": 1.0, "numpy": 2.0, "torch": "wrong answer"}), "engine failed"),
+    ],
+)
+def test_a_partial_run_is_not_published(tmp_path, times, message):
+    times.save(tmp_path)
     target = tmp_path / "performance.md"
     target.write_text(PAGE)
-    with pytest.raises(SystemExit, match="lacks rows"):
+    with pytest.raises(SystemExit, match=message):
         page.publish(tmp_path, target)
     assert target.read_text() == PAGE
 
