@@ -3,8 +3,9 @@
     trine-bundle/run exec python3 tools/cuda_sanitizer.py racecheck trine-bundle/bin/test_*
 
 Each test's verdict goes into a JSON file, and a later run takes only the tests that are not yet
-clean or skipped there. A test that outlasts its limit is stopped, and is `slow`. Options after
-`--` go to compute-sanitizer. It exits 1 unless every test is clean or skipped.
+clean or skipped there; delete it after a rebuild. A test that outlasts its limit is stopped, and
+is `slow`. Options after `--` go to compute-sanitizer. It exits 1 unless every test is clean or
+skipped.
 """
 
 from __future__ import annotations
@@ -86,7 +87,10 @@ class Batch:
         found = dict.fromkeys(self.begun() or self.tests, "slow" if self.was_stopped else "failed")
         for word, name in re.findall(r"\[ +(OK|SKIPPED|FAILED) +\] (\S+).* ms\)", output):
             found[name.rstrip(",")] = VERDICTS[word]
-        if not re.search(r"SUMMARY: 0 (errors|hazards)|before first instrumented API", output):
+        # Tests of the CPU alone end before the sanitizer has anything to sum up.
+        is_quiet = re.search(r"SUMMARY: 0 (errors|hazards)|before first instrumented API", output)
+        has_crashed = "didn't terminate successfully" in output and not self.was_stopped
+        if not is_quiet or has_crashed:
             doubted = [name for name, verdict in found.items() if verdict in ("clean", "slow")]
             found.update(dict.fromkeys(doubted, "suspect"))
         if {"failed", "suspect"} & set(found.values()):
@@ -142,7 +146,7 @@ def main() -> int:
 
     counts = Counter(verdict for known in results.values() for verdict in known.values())
     print(", ".join(f"{count} {verdict}" for verdict, count in counts.most_common()))
-    return 0 if set(counts) <= set(SETTLED) else 1
+    return 0 if counts["clean"] and set(counts) <= set(SETTLED) else 1
 
 
 if __name__ == "__main__":
