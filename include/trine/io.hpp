@@ -43,7 +43,7 @@ struct LoadOptions {
   std::optional<char> thousands{};     ///< '.' or ','; the other one is then the decimal mark.
   std::optional<bool> header{};        ///< Whether the table's first line names the columns.
   std::int64_t skip_lines = 0;         ///< Lines to pass over at the top, of any kind.
-  std::optional<std::int64_t> rows{};  ///< The most rows to read.
+  std::optional<std::int64_t> rows{};  ///< The most rows to read. If set, totals are not refused.
   std::vector<std::string> missing{};  ///< More spellings of a missing value, such as "-999".
   char comment = '#';                  ///< '\0' for none.
 };

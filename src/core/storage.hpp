@@ -14,7 +14,7 @@ namespace trine::detail {
 ///
 /// A device runs its work in order, so a block may be dropped while work that uses it is queued.
 /// Blocks from Backend::allocate are aligned to 64 bytes, and may be accessed up to the next
-/// multiple of 16 bytes. Foreign blocks, which only the CPU has, are aligned to their scalar type
+/// multiple of 16 bytes. Foreign blocks on the CPU are aligned to their scalar type
 /// alone and have no padding. A bool is one byte: kernels write 0 or 1, and read nonzero as true.
 class Storage : public std::enable_shared_from_this<Storage> {
  public:
