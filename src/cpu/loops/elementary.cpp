@@ -19,7 +19,7 @@
   X(exp2, u10) X(expm1, u10) X(log2, u35) X(log10, u10)                                     \
   X(tan, u35) X(asin, u35) X(acos, u35) X(atan, u35) X(atanh, u10)                              \
   X(cbrt, u35) X(erfc, u15)
-#define TRINE_SLEEF_BINARY(X) X(atan2, u35) X(hypot, u05)
+#define TRINE_SLEEF_BINARY(X) X(atan2, u35)
 // clang-format on
 
 // In the finz and cinz versions a lane's result does not depend on the other lanes, so it is the
@@ -65,6 +65,7 @@ TRINE_DECLARE_UNARY(sin, u35)
 TRINE_DECLARE_UNARY(cos, u35)
 TRINE_DECLARE_UNARY(tanh, u35)
 TRINE_DECLARE_BINARY(pow, u10)
+TRINE_DECLARE_BINARY(hypot, u05)
 TRINE_SLEEF_UNARY(TRINE_DECLARE_UNARY)
 TRINE_SLEEF_BINARY(TRINE_DECLARE_BINARY)
 }
@@ -296,6 +297,25 @@ HWY_INLINE V hyperbolic_tangent(D d, V x) {
   return hn::IfThenElse(hn::IsNaN(x), x, result);
 }
 
+// The squares of floats are exact in doubles, and cannot overflow there. Within 0.501 ulp.
+template <auto General, class D, class V>
+HWY_INLINE V hypotenuse(D d, V x, V y) {
+  if constexpr (Facts<hn::TFromD<D>>::is_double) {
+    return V{General(x.raw, y.raw)};
+  } else {
+    const hn::Repartition<double, D> wide;
+    const auto length = [](auto a, auto b) HWY_ATTR {
+      return hn::DemoteTo(hn::Half<D>(), hn::Sqrt(hn::MulAdd(a, a, hn::Mul(b, b))));
+    };
+    const V result =
+        hn::Combine(d, length(hn::PromoteUpperTo(wide, x), hn::PromoteUpperTo(wide, y)),
+                    length(hn::PromoteLowerTo(wide, x), hn::PromoteLowerTo(wide, y)));
+    return hn::IfThenElse(hn::Or(hn::IsInf(x), hn::IsInf(y)), hn::Inf(d), result);
+  }
+}
+
+template <auto General>
+TRINE_VECTOR_FUNCTION(Hypot, hypotenuse<General>(d, a, b));
 template <auto General>
 TRINE_VECTOR_FUNCTION(Sin, sinusoid<General, false>(d, a));
 template <auto General>
@@ -329,6 +349,7 @@ Loop elementary(scalar::Opcode opcode, [[maybe_unused]] bool is_double) {
       TRINE_CASE(Cos, cos, u35)
       TRINE_CASE(Tanh, tanh, u35)
       TRINE_CASE(Pow, pow, u10)
+      TRINE_CASE(Hypot, hypot, u05)
       TRINE_SLEEF_UNARY(TRINE_UNARY_CASE)
       TRINE_SLEEF_BINARY(TRINE_BINARY_CASE)
 #endif
