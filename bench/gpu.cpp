@@ -76,7 +76,7 @@ void enter_contests(const Venue& venue) {
     enter_matmul(venue, "matmul_float32", 0.95, false, {});
     enter_matmul(venue, "matmul_bfloat16", 0.95, true, {});
   }
-  enter_matmul(venue, "matmul_portable", 0.55, false, {.vendor_routines = false});
+  enter_matmul(venue, "matmul_portable", 0.7, false, {.vendor_routines = false});
 }
 
 }  // namespace
