@@ -348,38 +348,36 @@ class ReduceKernel final : public CountedKernel {
     std::int64_t subtrees = ceil_divide(tiles, subtree);
     const std::int64_t bytes = static_cast<std::int64_t>(recipe_.parts) * schedule.pitch;
     Scratch scratch;
-    std::byte* partials = scratch.take(blocks * subtrees * bytes);
-    // Neighbouring pieces are the same subtree of neighbouring blocks, which lie close in memory.
-    parallel_for(blocks * subtrees, 1, [&](std::int64_t begin, std::int64_t end) {
-      Worker worker(recipe_, launch, schedule);
-      for (std::int64_t piece = begin; piece < end; ++piece) {
-        const std::int64_t block = piece % blocks;
-        const std::int64_t first = piece / blocks * subtree;
-        worker.seek_block(block);
-        std::memcpy(partials + (block * subtrees + piece / blocks) * bytes,
-                    worker.run_subtree(first, std::min(tiles, first + subtree)),
-                    static_cast<std::size_t>(bytes));
-      }
-      worker.finish();
-    });
+    // Gathers compute(worker, block, part) for so many parts of each block. Neighbouring pieces are
+    // the same part of neighbouring blocks, which lie close in memory.
+    const auto gather = [&](std::int64_t parts, std::int64_t least, const auto& compute) {
+      std::byte* results = scratch.take(blocks * parts * bytes);
+      parallel_for(blocks * parts, least, [&](std::int64_t begin, std::int64_t end) {
+        Worker worker(recipe_, launch, schedule);
+        for (std::int64_t piece = begin; piece < end; ++piece) {
+          const std::int64_t block = piece % blocks;
+          const std::int64_t part = piece / blocks;
+          worker.seek_block(block);
+          std::memcpy(results + (block * parts + part) * bytes, compute(worker, block, part),
+                      static_cast<std::size_t>(bytes));
+        }
+        worker.finish();
+      });
+      return results;
+    };
+    const std::byte* partials =
+        gather(subtrees, 1, [&](Worker& worker, std::int64_t /*block*/, std::int64_t part) {
+          return worker.run_subtree(part * subtree, std::min(tiles, (part + 1) * subtree));
+        });
     // One thread would be slow to fetch long rows of partial results from the others' caches.
     const std::int64_t grain = grain_for(static_cast<double>(fan_in * bytes) / 4);
     const std::int64_t groups = ceil_divide(subtrees, fan_in);
     if (groups > 1 && blocks * groups >= 2 * grain) {
-      std::byte* joined = scratch.take(blocks * groups * bytes);
-      parallel_for(blocks * groups, grain, [&](std::int64_t begin, std::int64_t end) {
-        Worker worker(recipe_, launch, schedule);
-        for (std::int64_t piece = begin; piece < end; ++piece) {
-          const std::int64_t block = piece % blocks;
-          const std::int64_t first = piece / blocks * fan_in;
-          worker.seek_block(block);
-          std::memcpy(joined + (block * groups + piece / blocks) * bytes,
-                      worker.join(partials + (block * subtrees + first) * bytes,
-                                  std::min(fan_in, subtrees - first)),
-                      static_cast<std::size_t>(bytes));
-        }
+      partials = gather(groups, grain, [&](Worker& worker, std::int64_t block, std::int64_t group) {
+        const std::int64_t first = group * fan_in;
+        return worker.join(partials + (block * subtrees + first) * bytes,
+                           std::min(fan_in, subtrees - first));
       });
-      partials = joined;
       subtrees = groups;
     }
     parallel_for(blocks, grain, [&](std::int64_t begin, std::int64_t end) {
