@@ -124,6 +124,7 @@ TEST_P(Capture, TakesComplexNumbersAndGivesAnyStructOfResults) {
   EXPECT_HOLDS(counts.hist, {2}, {2, 1});
   EXPECT_HOLDS(peak.indices, {1, 1}, {1});
 
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): a copy shares the recordings.
   const Captured twin = summarise;
   twin.clear();
   EXPECT_EQ(summarise.recording_count(), 0);
