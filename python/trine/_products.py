@@ -1,13 +1,14 @@
 """Products of matrices and vectors."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, cast
 
 from ._core import Array, ops
 from ._elementwise import deliver_exactly
 from ._importing import all_converted
 from ._shortcut import shortcut
 from ._typing import ArrayLike, DTypeLike, ShapeLike
+from ._views import is_one_integer
 
 
 @shortcut
@@ -50,11 +51,12 @@ def dot(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None) -> Array:
 
 def tensordot(x1: ArrayLike, x2: ArrayLike, /, axes: int | Sequence[ShapeLike] = 2) -> Array:
     """The sum of products over x1's last and x2's first so many axes, or over two lists of axes."""
-    if not isinstance(axes, Sequence):
+    if is_one_integer(axes):
         return ops.tensordot(x1, x2, axes)
-    if len(axes) != 2:
+    pair = list(cast("Sequence[ShapeLike]", axes))
+    if len(pair) != 2:
         raise ValueError(f"tensordot: axes must be a number or two lists, not {axes}")
-    return ops.tensordot_over(x1, x2, *axes)
+    return ops.tensordot_over(x1, x2, *pair)
 
 
 def vecdot(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None, *, axis: int = -1) -> Array:

@@ -14,7 +14,8 @@ class _NewAxisError(ValueError, IndexError):
     """A bad axis is a ValueError elsewhere, but the standard has expand_dims raise IndexError."""
 
 
-def _is_one_integer(given: ShapeLike) -> bool:
+def is_one_integer(given: object) -> bool:
+    """Whether an argument that may be an integer, or a sequence or array of them, is the first."""
     return not isinstance(given, Sequence) and getattr(given, "ndim", 0) == 0
 
 
@@ -36,7 +37,7 @@ def reshape(
     """
     order = _resolved(order, x)
     if order == "F":
-        extents = cast("Sequence[int]", (shape,) if _is_one_integer(shape) else shape)
+        extents = cast("Sequence[int]", (shape,) if is_one_integer(shape) else shape)
         return permute_dims(reshape(permute_dims(x), extents[::-1], copy=copy))
     if order != "C":
         raise ValueError(f"reshape: order must be 'C', 'F' or 'A', not {order!r}")
@@ -162,13 +163,13 @@ def unstack(x: ArrayLike, /, *, axis: int = 0) -> tuple[Array, ...]:
 
 def split(x: ArrayLike, /, indices_or_sections: ShapeLike, axis: int = 0) -> list[Array]:
     """Views of so many equal pieces, or of the pieces between the listed positions."""
-    return list(groups.split(x, indices_or_sections, _is_one_integer(indices_or_sections), axis))
+    return list(groups.split(x, indices_or_sections, is_one_integer(indices_or_sections), axis))
 
 
 def array_split(x: ArrayLike, /, indices_or_sections: ShapeLike, axis: int = 0) -> list[Array]:
     """As split, but the first pieces may be one longer than the rest."""
     return list(
-        groups.array_split(x, indices_or_sections, _is_one_integer(indices_or_sections), axis)
+        groups.array_split(x, indices_or_sections, is_one_integer(indices_or_sections), axis)
     )
 
 

@@ -34,6 +34,7 @@ def test_contractions(draw: Draw) -> None:
     right = draw.array([*shared, *draw.shape(0, 2)], draw.choice([dtype, "int8"]))
     agree("tensordot", left, right, len(shared))
     agree("tensordot", left, right, axes=([-1], [len(shared) - 1]))
+    agree("tensordot", left, right, axes=np.array([[-1], [len(shared) - 1]]))
     matrices = draw.array([*draw.broadcastable(left.shape[:-2]), shared[-1], 3], dtype)
     agree(draw.choice(["dot", "matmul"]), left, matrices)
     agree("vecdot", left, draw.array([*draw.broadcastable(left.shape[:-1]), shared[-1]], dtype))
