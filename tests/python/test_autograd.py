@@ -280,12 +280,18 @@ def test_time_stepping_does_not_keep_each_state_of_the_history(wrap):
 
 
 def test_an_empty_selection_has_a_zero_gradient():
-    w = leaf([1, 2])
-    for select in (lambda: w[w > 9], lambda: tr.sort(w[:0]), lambda: w[:0] @ tr.ones((0, 2))):
-        tr.sum(select() ** 2).backward()
+    for select in (
+        lambda w: w[w > 9],
+        lambda w: w[:0],
+        lambda w: tr.sort(w[:0]),
+        lambda w: w[:0] @ tr.ones((0, 2)),
+        lambda w: tr.broadcast_to(w, (0, 2)),
+        lambda w: tr.repeat(w, 0),
+        lambda w: tr.std(w * 0),
+    ):
+        w = leaf([1, 2])
+        tr.sum(select(w) ** 2).backward()
         assert_same(w.grad, floats([0, 0]))
-    tr.std(w * 0).backward()
-    assert_same(w.grad, floats([0, 0]))
 
 
 def test_a_result_that_an_operand_has_no_say_in_has_a_zero_gradient():
