@@ -27,9 +27,7 @@ std::string to_string(const Arrangement& arrangement) {
 }
 
 Arranger::Arranger(const Plan& plan)
-    : plan_(plan),
-      general_(lower(plan)),
-      sums_products_(general_.sweeps() == 1 && has_sum_of_products(plan)) {}
+    : plan_(plan), general_(lower(plan)), sums_products_(has_sum_of_products(plan)) {}
 
 Arrangement Arranger::arrange(const Launch& launch) {
   constexpr std::int64_t worth_a_variant = 2048;

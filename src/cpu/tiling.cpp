@@ -17,6 +17,10 @@ namespace {
 constexpr std::int64_t tile_bytes = 30 << 10;
 constexpr std::int64_t block_bytes = 256 << 10;
 
+// With several sweeps each has few registers in use, and the steps for a row's totals cost as much
+// for one row as for sixteen. So a tile may be this many times as large.
+std::int64_t largeness(const Code& code) { return code.sweeps() > 1 ? 2 : 1; }
+
 double real(std::int64_t count) { return static_cast<double>(count); }
 
 bool are_arrays_in_order(const Launch& launch) {
@@ -51,7 +55,8 @@ class TilingCosts {
     for (const Traffic& each : code_.traffic) {
       if (!each.is_for_rows) cost += moving(each, tiling, resident);
     }
-    if (3 * resident > 4 * tile_bytes) cost += code_.cycles * real(padded.size()) / 2;
+    if (3 * resident > 4 * tile_bytes * largeness(code_))
+      cost += code_.cycles * real(padded.size()) / 2;
     return cost / real(tile.size());
   }
 
@@ -165,7 +170,8 @@ std::int64_t capacity_for(const Code& code, const Launch& launch, const Roles& r
   }
   constexpr std::int64_t step = 128;
   const std::int64_t most = is_streaming(code, launch) ? 8 : 32;
-  const std::int64_t fitting = std::clamp<std::int64_t>(tile_bytes / bytes / step, 4, most) * step;
+  const std::int64_t fitting =
+      std::clamp<std::int64_t>(tile_bytes / bytes / step, 4, most) * step * largeness(code);
   // Threads share out whole tiles, so a few costly elements still make several.
   constexpr double long_tile_cycles = 100000;
   if (code.cycles * real(fitting) < long_tile_cycles) return fitting;

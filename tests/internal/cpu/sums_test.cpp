@@ -183,6 +183,14 @@ void check_sums_of_products() {
     ASSERT_TRUE(has_values(sum(product(), 1) + 0, across)) << "seed " << seed;
     ASSERT_TRUE(has_values(sum(product(), 0) + 0, down)) << "seed " << seed;
     ASSERT_TRUE(has_values(sum(product()) + 0, all)) << "seed " << seed;
+    // The same within kernels of several sweeps. A total is a factor of the last product.
+    const Tensor zero = min(a.fused, 1, keepdims) * 0;
+    const Tensor total = sum((a.fused + zero) * b.fused, 1, keepdims);
+    std::vector<T> weighted(rows);
+    for (std::int64_t i = 0; i < rows * columns; ++i)
+      weighted[i / columns] += across[i / columns] * (i % columns < 2 ? 1 : 0);
+    ASSERT_TRUE(has_values(sum(total * astype(arange(columns) < 2, a.fused.dtype()), 1), weighted))
+        << "seed " << seed;
   }
 }
 
@@ -190,7 +198,7 @@ TEST(CpuSums, OfProductsOfFloats) { check_sums_of_products<float>(); }
 TEST(CpuSums, OfProductsOfDoubles) { check_sums_of_products<double>(); }
 
 TEST(CpuSums, AProductIsRoundedBeforeItIsAdded) {
-  const Tensor near_one = full({64, 100}, 1 + 0x1p-12, {.dtype = float32});
+  const Tensor near_one = full({640, 100}, 1 + 0x1p-12, {.dtype = float32});
   const Tensor first = where(arange(100) < 50, near_one, -1.0F);
   const Tensor second = where(arange(100) < 50, near_one, 1 + 0x1p-11F);
   eval(first, second);
@@ -198,6 +206,11 @@ TEST(CpuSums, AProductIsRoundedBeforeItIsAdded) {
   const std::string source = explain(totals);
   EXPECT_NE(source.find(" * r", source.find("the sweeps reduce")), std::string::npos) << source;
   EXPECT_TRUE(all(totals == 0));
+
+  const Tensor shifted = first + sum(first * second, 1, keepdims);
+  const std::string swept = explain(shifted);
+  EXPECT_NE(swept.find(" * r", swept.find("the sweeps reduce")), std::string::npos) << swept;
+  EXPECT_TRUE(all(shifted == first));
 }
 
 TEST(CpuSums, RaggedRowsOfMixedWidthsLeaveTheirMarginsAlone) {
