@@ -123,6 +123,21 @@ def layers(is_gpu: bool) -> Iterator[Case]:
         )
 
 
+def our_gradient(*operands: Array, is_causal: bool) -> Array:
+    """Both passes of attention. The result is the sum of its three gradients."""
+    attend = partial(tr.nn.scaled_dot_product_attention, is_causal=is_causal)
+    output, pull_back = tr.vjp(attend, *operands)
+    of_query, of_key, of_value = pull_back(output)
+    return of_query + of_key + of_value
+
+
+def their_gradient(*operands: Array, is_causal: bool) -> Array:
+    leaves = [x.detach().requires_grad_() for x in operands]
+    output = functional.scaled_dot_product_attention(*leaves, is_causal=is_causal)
+    of_query, of_key, of_value = torch.autograd.grad(output, leaves, output.detach())
+    return of_query + of_key + of_value
+
+
 def attention(is_gpu: bool) -> Iterator[Case]:
     ours, theirs = tr.nn.scaled_dot_product_attention, functional.scaled_dot_product_attention
     long = (2, 16, 4096, 64) if is_gpu else (1, 4, 2048, 64)
@@ -132,11 +147,19 @@ def attention(is_gpu: bool) -> Iterator[Case]:
             name = f"attention {'causal ' * is_causal}{'x'.join(map(str, shape))}"
             our_call, their_call = (partial(each, is_causal=is_causal) for each in (ours, theirs))
             yield Case(name, [shape] * 3, our_call, their_call, dtype)
+    for shape, _ in sizes[:2]:
+        for is_causal in (False, True):
+            name = f"attention grad {'causal ' * is_causal}{'x'.join(map(str, shape))}"
+            calls = (partial(each, is_causal=is_causal) for each in (our_gradient, their_gradient))
+            yield Case(name, [shape] * 3, *calls)
     cache = (1, 12, 1024, 64)
     yield Case("attention one query", [(1, 12, 1, 64), cache, cache, (1, 1024)], ours, theirs)
 
 
 def seconds_each(call: Callable[[], object], wait: Callable[[], object], count: int) -> float:
+    time.sleep(0.02)  # For the other library's threads to stop spinning.
+    call()
+    wait()
     start = time.perf_counter()
     for _ in range(count):
         call()

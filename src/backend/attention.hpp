@@ -1,4 +1,4 @@
-// Attention for a few queries, which GPUs have as a routine.
+// Attention as a routine: for a few queries on GPUs, and for any number on the CPU.
 #pragma once
 
 #include <cstdint>
@@ -23,6 +23,31 @@ struct Attention {
   BufferView mask;   ///< (rows..., keys)
   BufferView out;    ///< (rows..., outputs)
   double scale = 1;
+};
+
+/// out = softmax(scale * query @ key^T + mask) @ value, with zeros for a query that sees no key.
+///
+/// All views have the same batch axes and any strides, but `out` is contiguous. They are all
+/// float32 or all float64, but the mask may be of bools, or have no storage.
+struct BandedAttention {
+  BufferView query;  ///< (batch..., queries, width)
+  BufferView key;    ///< (batch..., keys, width)
+  BufferView value;  ///< (batch..., keys, outputs)
+  BufferView mask;   ///< (batch..., queries, keys)
+  BufferView out;    ///< (batch..., queries, outputs)
+  double scale = 1;
+  bool is_causal = false;
+};
+
+/// The gradients of that. Here `out` is the result's cotangent, which is read and has any strides.
+/// The gradients are contiguous. Those of the keys and values come as the sum of any number of
+/// slices, which threads can fill side by side.
+struct AttentionGradients : BandedAttention {
+  static constexpr std::int64_t max_keys = 32768;  ///< Each takes 768 bytes in every thread.
+
+  BufferView of_query;  ///< (batch..., queries, width)
+  BufferView of_key;    ///< (slices, batch..., keys, width)
+  BufferView of_value;  ///< (slices, batch..., keys, outputs)
 };
 
 }  // namespace trine::detail

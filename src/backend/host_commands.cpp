@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "backend/attention.hpp"
 #include "backend/command_log.hpp"
 #include "backend/convolution.hpp"
 #include "backend/engines.hpp"
@@ -84,6 +85,25 @@ void make_recordable(Backend& backend, std::function<void(const Job&)>& entry,
     if (current_recorder == nullptr) return routine(job);
     RoutineCommand<Job>::record(backend, routine, job, views);
   };
+}
+
+void make_attention_recordable(Backend& backend) {
+  Routines& all = backend.routines();
+  make_recordable(backend, all.banded_attention,
+                  {{&BandedAttention::query},
+                   {&BandedAttention::key},
+                   {&BandedAttention::value},
+                   {&BandedAttention::mask},
+                   {&BandedAttention::out, true}});
+  make_recordable(backend, all.attention_gradients,
+                  {{&BandedAttention::query},
+                   {&BandedAttention::key},
+                   {&BandedAttention::value},
+                   {&BandedAttention::mask},
+                   {&BandedAttention::out},
+                   {&AttentionGradients::of_query, true},
+                   {&AttentionGradients::of_key, true},
+                   {&AttentionGradients::of_value, true}});
 }
 
 void make_linalg_recordable(Backend& backend) {
@@ -183,7 +203,7 @@ void record_plan(Backend& backend, const std::shared_ptr<Kernel>& kernel, const 
 
 void make_routines_recordable(Backend& backend) {
   // Two have no row: compact, which no capture may call, and attention, which the CPU lacks.
-  static_assert(sizeof(Routines) == 30 * sizeof(std::function<void()>),
+  static_assert(sizeof(Routines) == 32 * sizeof(std::function<void()>),
                 "list the new routine's views below, or a replay will leave it out");
   Routines& all = backend.routines();
   make_recordable(backend, all.matmul, {{&Matmul::a}, {&Matmul::b}, {&Matmul::out, true}});
@@ -215,6 +235,7 @@ void make_routines_recordable(Backend& backend) {
                   {{&Distances::a}, {&Distances::b}, {&Distances::out, true}});
   make_recordable(backend, all.scatter,
                   {{&Scatter::target, true}, {&Scatter::positions}, {&Scatter::values}});
+  make_attention_recordable(backend);
   make_linalg_recordable(backend);
   make_sparse_recordable(backend);
 }

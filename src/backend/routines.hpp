@@ -82,6 +82,8 @@ struct Scatter {
 
 // Each of these is described in a header of its own.
 struct Attention;
+struct BandedAttention;
+struct AttentionGradients;
 struct Convolution;
 struct Linear;
 struct SemiringMatmul;
@@ -123,6 +125,8 @@ struct Routines {
   std::function<void(const Linear&)> linear{};
   std::function<void(const SemiringMatmul&)> semiring_matmul{};
   std::function<void(const Attention&)> attention{};
+  std::function<void(const BandedAttention&)> banded_attention{};
+  std::function<void(const AttentionGradients&)> attention_gradients{};
   std::function<void(const Convolution&)> convolve{};
   std::function<void(const Fft&)> fft{};
   std::function<void(const LuFactor&)> lu_factor{};

@@ -98,6 +98,8 @@ class CpuBackend final : public Backend {
     add_statistics_routines(*this);
     routines().linear = [this](const Linear& job) { linear(*this, job); };
     routines().semiring_matmul = [this](const SemiringMatmul& job) { semiring_matmul(*this, job); };
+    routines().banded_attention = banded_attention;
+    routines().attention_gradients = attention_gradients;
     routines().convolve = [this](const Convolution& arguments) { convolve(*this, arguments); };
   }
 

@@ -169,6 +169,11 @@ Tensors attention_inputs(const Pass& pass) {
 void attention_backward(const Attending& call, BackwardPass& pass) {
   const Tensors in = attention_inputs(pass);
   const Tensor cotangent = pass.take_cotangent();
+  if (!call.has_mask || !pass.wants(mask_input)) {
+    Tensors all = try_gradients_by_bands(call, in, cotangent);
+    for (std::size_t i = 0; i < all.size(); ++i) pass.give(i, std::move(all[i]));
+    if (!all.empty()) return;
+  }
   std::vector<BlockedResult> wanted;
   for (std::size_t i = 0; i < call.differentiable_inputs(); ++i) {
     if (pass.wants(i)) wanted.push_back({in[i].shape(), inputs_follow[i]});
@@ -198,6 +203,8 @@ Tensors attention_forward(const Attending& call, ForwardPass& pass) {
 Tensor attend(const Attending& call, Tensors in) {
   const auto compute = [call](Tensors& plain) {
     if (std::optional<Tensor> output = try_attend_by_rows(call, plain))
+      return tensors(std::move(*output));
+    if (std::optional<Tensor> output = try_attend_by_bands(call, plain))
       return tensors(std::move(*output));
     return attend_by_blocks(call, plain, std::mem_fn(&AttentionBlock::output));
   };

@@ -29,5 +29,10 @@ Tensor attend(const Attending& call, Tensors in);
 
 /// The same for inputs that are not traced, if the device has a routine that suits them.
 std::optional<Tensor> try_attend_by_rows(const Attending& call, const Tensors& in);
+std::optional<Tensor> try_attend_by_bands(const Attending& call, const Tensors& in);
+
+/// The gradients of the query, the key and the value in the wide_dtype, or none if no routine
+/// suits. They have every batch axis in full, and may have one more before those, to be summed.
+Tensors try_gradients_by_bands(const Attending& call, const Tensors& in, const Tensor& cotangent);
 
 }  // namespace trine::detail

@@ -8,6 +8,8 @@ namespace trine::detail::cpu {
 void matmul(Backend& backend, const Matmul& matmul);
 void linear(Backend& backend, const Linear& job);
 void semiring_matmul(Backend& backend, const SemiringMatmul& job);
+void banded_attention(const BandedAttention& job);
+void attention_gradients(const AttentionGradients& job);
 void convolve(Backend& backend, const Convolution& job);
 void scan(const Scan& scan);
 BufferView compact(Backend& backend, const Compact& compact);

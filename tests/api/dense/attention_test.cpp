@@ -155,6 +155,47 @@ TEST_P(Attention, CutsLongSequencesIntoBlocks) {
                   {.attn_mask = Known({3, 1, 1600}, float32).tensor > 0}, 37);
 }
 
+// The CPU takes queries by vectors, bands of them, and keys 64 at a time.
+TEST_P(Attention, TakesAnyNumberOfQueriesAndKeys) {
+  for (const auto& [queries, keys] :
+       affordable(1, std::vector<std::pair<int, int>>{
+                         {49, 65}, {2, 64}, {9, 1}, {16, 127}, {33, 200}, {97, 63}, {530, 129}})) {
+    for (const DType dtype : affordable(1, std::vector{float32, native(float64)})) {
+      const Known query({2, queries, 5}, dtype, Lying::misaligned, 3);
+      const Known key({keys, 5}, dtype, Lying::by_columns);
+      const Known value({2, keys, 19}, dtype);
+      const Tensor noise = Known({queries, keys}, dtype, Lying::by_columns, 4).tensor;
+      const Tensor late = arange(keys, {.dtype = int32}) >= keys - 30;
+      for (const AttentionOptions& options :
+           affordable(1, std::vector<AttentionOptions>{{.attn_mask = noise > 0, .is_causal = true},
+                                                       {},
+                                                       {.is_causal = true},
+                                                       {.attn_mask = late},
+                                                       {.attn_mask = noise(_, slice(0, 1)) > 0},
+                                                       {.attn_mask = where(late, noise, -inf)}})) {
+        check_attention(query, key, value, {2, queries, 19}, options);
+      }
+    }
+  }
+}
+
+TEST_P(Attention, KeepsANanOrAnInfiniteScoreToItsQuery) {
+  const Tensor ones_only = ones({150, 2}, {.dtype = float32});
+  Tensor added = zeros({20, 150}, {.dtype = float32});
+  added.at(3, 0) = NAN;
+  added.at(4, 149) = NAN;
+  added.at(5, 70) = inf;
+  added.at(6) = -inf;
+  added.at(7) = -1e30;
+  added.at(8, 140) = 1e30;
+  Reals expected(20, 1);
+  expected[3] = expected[4] = expected[5] = NAN;
+  expected[6] = 0;
+  const Tensor output = scaled_dot_product_attention(ones_only(slice(0, 20)), ones_only, ones_only,
+                                                     {.attn_mask = added});
+  EXPECT_TRUE(agrees(output(_, 1), {20}, expected, 1e-5));
+}
+
 // With an identity for the values, the output is the weights.
 TEST_P(Attention, DropsWeightsEvenlyAndRepeatably) {
   const Tensor alike = zeros({4, 64, 2}, {.dtype = float32});

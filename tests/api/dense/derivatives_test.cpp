@@ -113,6 +113,50 @@ TEST_P(DenseDerivatives, OfAttentionInBlocks) {
   }
 }
 
+// With a constant mask and no dropout, the CPU has a routine for the gradients.
+TEST_P(DenseDerivatives, OfAttentionInBands) {
+  using Inputs = std::vector<Tensor>;
+  struct Sizes {
+    int heads, key_heads, queries, keys;
+    bool is_causal;
+  };
+  for (const Sizes sizes : affordable(1, std::vector<Sizes>{{3, 1, 50, 70, true},
+                                                            {1, 1, 600, 130, false},
+                                                            {1, 1, 300, 500, true},
+                                                            {4, 4, 3, 64, false},
+                                                            {40, 1, 2, 90, false}})) {
+    for (const DType dtype : affordable(1, std::vector{float32, native(float64)})) {
+      const Inputs inputs{Known({sizes.heads, sizes.queries, 9}, dtype, Lying::by_columns).tensor,
+                          Known({sizes.key_heads, sizes.keys, 9}, dtype, Lying::stepped).tensor,
+                          Known({sizes.key_heads, sizes.keys, 18}, dtype).tensor};
+      const Tensor direction = Known({sizes.queries, 18}, dtype).tensor;
+      Tensor seen = Known({sizes.queries, sizes.keys}, dtype).tensor > -0.5;
+      seen.at(sizes.queries / 2) = false;
+      const Tensor all_seen = sizes.is_causal ? tril(seen) : seen;
+      const auto plain = [&](const Inputs& x) {
+        const Tensor scores = where(all_seen, matmul(x[0], matrix_transpose(x[1])) / 3, -1e30);
+        return sum(matmul(nn::softmax(scores, -1) * all_seen, x[2]) * direction);
+      };
+      const auto banded = [&](const Inputs& x) {
+        const nn::AttentionOptions options{.attn_mask = seen, .is_causal = sizes.is_causal};
+        return sum(scaled_dot_product_attention(x[0], x[1], x[2], options) * direction);
+      };
+      const Inputs expected = grad(plain)(inputs);
+      const Inputs found = grad(banded)(inputs);
+      auto replayed = capture(grad(banded));
+      replayed(Inputs{inputs[0], inputs[1], -inputs[2]});
+      const Inputs again = replayed(inputs);
+      for (std::size_t i = 0; i < expected.size(); ++i) {
+        const Known known(expected[i]);
+        const Reals values(known.values.begin(), known.values.end());
+        EXPECT_TRUE(agrees(found[i], inputs[i].shape(), values, 64 * finfo(dtype).eps))
+            << sizes.queries << " queries, input " << i;
+        EXPECT_EQ(again[i].bytes(), found[i].bytes());
+      }
+    }
+  }
+}
+
 TEST_P(DenseDerivatives, DoNotStoreALongSequencesScores) {
   constexpr std::int64_t length = 4096;
   constexpr std::int64_t score_bytes = length * length * 4;
