@@ -142,7 +142,8 @@ def measure(case: Case, options: argparse.Namespace, ratios: dict[str, list[floa
     slack = 1e-12 if got.dtype == "float64" and case.dtype == "float64" else 1e-4
     is_right = np.allclose(got, wanted, rtol=slack, atol=slack)
 
-    times = least_times(found, options)
+    calls_blas = case.name == "cov" and options.device == "cpu"
+    times = least_times(found, options, pause=0.2 if calls_blas else 0)
     row = [f"{engine} {1e3 * seconds:8.3f} ms" for engine, seconds in times.items()]
     for peer in list(times)[1:]:
         ratios[f"{case.name}, {peer}/trine"].append(times[peer] / times["trine"])

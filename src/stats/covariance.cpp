@@ -86,7 +86,11 @@ std::pair<Tensor, DType> covariances(std::string_view function, Tensor x,
         x, [](const Tensor& data, int axis) { return data - mean(data, axis, keepdims); });
     x = {};
     const Tensor mirrored = is_complex(dtype) ? conj(deviations) : deviations;
-    return {hermitian_product(deviations, mirrored) * (1 / divisor), dtype};
+    // The CPU's matmul sees for itself that a real matrix meets its own transpose.
+    const bool is_seen = deviations.device().is_cpu() && !is_complex(dtype);
+    Tensor sums = is_seen ? matmul(deviations, matrix_transpose(deviations))
+                          : hermitian_product(deviations, mirrored);
+    return {std::move(sums) * (1 / divisor), dtype};
   }
 
   Tensor weights = fill(function, {x.device(), x.shape(1)}, real_dtype(x.dtype()), 1);

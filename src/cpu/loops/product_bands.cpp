@@ -13,11 +13,12 @@ namespace trine::detail::cpu {
 namespace {
 
 constexpr std::int64_t band_rows = 64;
+constexpr std::int64_t most_depth = 384;
 constexpr std::int64_t most_lines_ahead = 6144;
 
 // The L2 cache also holds two bands, and the next block as it lies in b.
 std::int64_t panel_block_bytes() {
-  return std::clamp<std::int64_t>(second_level_cache_bytes() / 4, 256 << 10, 512 << 10);
+  return std::clamp<std::int64_t>(second_level_cache_bytes() / 4, 192 << 10, 512 << 10);
 }
 
 // The extent of about equal pieces, none longer than `most`.
@@ -32,7 +33,7 @@ class BandWalk {
   BandWalk(const Product& product, const BandLoops& loops)
       : product_(product),
         loops_(loops),
-        depth_(even_piece(product.k, loops.tile.rows >= 8 ? 384 : 256)),
+        depth_(even_piece(product.k, most_depth)),
         breadth_(round_up(even_piece(product.n, panel_block_bytes() / loops.itemsize / depth_),
                           loops.tile.columns)) {}
 

@@ -2,6 +2,7 @@
 // change a result depend on the shapes and on the machine's cores, never on the thread count.
 #include "cpu/routines/matmul_blocks.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include "backend/interruption.hpp"
@@ -31,6 +32,7 @@ class Multiplication {
                matmul.out.shape[batch_axes_], matmul.out.shape.back(), matmul.a.shape.back()} {
     whole_.out = {whole_.out.address, whole_.n, 1};
     for (std::size_t axis = 0; axis < batch_axes_; ++axis) batches_ *= matmul.out.shape[axis];
+    is_symmetric_ = is_with_own_transpose();
     choose_blocks();
   }
 
@@ -51,6 +53,18 @@ class Multiplication {
   }
 
  private:
+  // Of a symmetric result, strips of about so many columns are computed from the diagonal down.
+  static constexpr std::int64_t strip = 48;
+
+  bool is_with_own_transpose() const {
+    const auto& [out, a, b, m, n, k, onto, finish] = whole_;
+    return a.address == b.address && m == n && n >= 2 * strip && k >= 32 &&
+           a.row_stride == b.column_stride && a.column_stride == b.row_stride &&
+           std::equal(matmul_.a.strides.begin(), matmul_.a.strides.end() - 2,
+                      matmul_.b.strides.begin()) &&
+           method_.reduction == Reduction::sum && !method_.finish && !is_complex(matmul_.out.dtype);
+  }
+
   static double operations(std::int64_t m, std::int64_t n, std::int64_t k) {
     return static_cast<double>(m) * static_cast<double>(n) * static_cast<double>(k);
   }
@@ -69,6 +83,7 @@ class Multiplication {
     const std::int64_t threads = settings().thread_count.load(std::memory_order_relaxed);
     if (method_.is_blocked && threads != cores) cut_among(threads, false);
     if (method_.is_blocked && threads > 2) cut_for_unequal(threads);
+    if (is_symmetric_) columns_ = std::min(columns_, whole_.n < 768 ? strip : 2 * strip);
     rows_ = within_limit(rows_, std::max(whole_.a.row_stride, whole_.out.row_stride));
     columns_ = within_limit(columns_, whole_.b.column_stride);
     depth_ = within_limit(depth_, 1);
@@ -142,11 +157,14 @@ class Multiplication {
 
   void multiply_block(const Product& product, std::int64_t row, std::int64_t column,
                       std::int64_t slice) const {
+    const std::int64_t row_end = std::min(whole_.m, row + rows_);
+    if (is_symmetric_) row = std::max(row, column);
+    if (row >= row_end) return;
     const std::int64_t end = std::min(whole_.k, (slice + 1) * depth_);
     const std::int64_t step =
         within_limit(depth_, std::max(whole_.a.column_stride, whole_.b.row_stride));
     const Window out = moved(product.out, row, column);
-    const Tile tile{std::min(rows_, whole_.m - row), std::min(columns_, whole_.n - column)};
+    const Tile tile{row_end - row, std::min(columns_, whole_.n - column)};
     const Finisher* finish = method_.finish && slices_ == 1 ? &method_.finish : nullptr;
     for (std::int64_t i = slice * depth_; i < end; i += step) {
       method_.multiply({out, moved(product.a, row, i), moved(product.b, i, column), tile.rows,
@@ -154,6 +172,12 @@ class Multiplication {
                         i + step >= end ? finish : nullptr});
     }
     if (finish != nullptr && !method_.is_blocked) (*finish)(out.address, tile);
+    const std::int64_t below = std::max(row, column + tile.columns);
+    if (!is_symmetric_ || below >= row_end) return;
+    find_transfers(size_ == 8 ? Format::bits64 : Format::bits32)
+        .unpack({moved(product.out, column, below).address, 1, whole_.n},
+                moved(product.out, below, column).address, whole_.n,
+                {row_end - below, tile.columns});
   }
 
   // `out` has room for the whole result once for each slice.
@@ -183,6 +207,7 @@ class Multiplication {
   std::int64_t size_;
   std::size_t batch_axes_;
   Product whole_;
+  bool is_symmetric_ = false;
   std::int64_t batches_ = 1;
   std::int64_t rows_ = 0;  // A block's extents.
   std::int64_t columns_ = 0;

@@ -217,6 +217,31 @@ TEST_P(Matmul, TakesOneTensorOnBothSides) {
   EXPECT_TRUE(multiplies_exactly(a, a));
 }
 
+// The CPU computes half of such a result. The same values in other memory take the usual way.
+TEST_P(Matmul, MirrorsAProductWithItsOwnTranspose) {
+  std::vector<Shape> shapes{{97, 33}};
+  std::vector<DType> dtypes{float32};
+  if (device().is_cpu()) {
+    shapes.insert(shapes.end(), {{96, 9000}, {2, 150, 40}, {401, 130}, {830, 101}});
+    dtypes.insert(dtypes.end(), {float64, int32, float16});
+  }
+  for (const Shape& shape : shapes) {
+    for (const DType dtype : dtypes) {
+      for (const Arrangement layout : {padded, swapped}) {
+        const Sample a(exact_terms(dtype, shape, 1), shape, dtype, device(), layout);
+        const Sample twin(a.values, shape, dtype, device());
+        EXPECT_EQ(matmul(a.tensor, matrix_transpose(a.tensor)).bytes(),
+                  matmul(a.tensor, matrix_transpose(twin.tensor)).bytes())
+            << dtype << ' ' << name_of(layout) << ' ' << shape;
+      }
+    }
+  }
+  // Both start at one address, but only the first pair is symmetric.
+  const Sample stack(exact_terms(float32, {2, 100, 40}, 1), {2, 100, 40}, float32, device());
+  const Tensor first = matrix_transpose(stack.tensor(0));
+  EXPECT_EQ(matmul(stack.tensor, first)(1).bytes(), matmul(stack.tensor(1), first).bytes());
+}
+
 TEST_P(Matmul, RefusesShapesThatDoNotFit) {
   const auto of = [](const Shape& shape) { return ones(shape, {.device = device()}); };
   EXPECT_THROW(matmul(of({}), of(3)), ValueError);
