@@ -10,6 +10,7 @@
 #include "io/files.hpp"
 #include "io/host_array.hpp"
 #include "io/matrix_market/header.hpp"
+#include "io/matrix_market/plain_entries.hpp"
 #include "io/text/cells.hpp"
 #include "ops/typing.hpp"
 #include "trine/creation.hpp"
@@ -44,6 +45,10 @@ class EntryReader {
     auto* rows = reinterpret_cast<std::int64_t*>(row_array.data());
     auto* columns = reinterpret_cast<std::int64_t*>(column_array.data());
     for (std::int64_t entry = 0; entry < count; ++entry) {
+      Cursor cursor = lines_.cursor();
+      entry = read_plain_entries(cursor, header_, {rows, columns, values.data(), dtype_}, entry);
+      lines_.seek(cursor);
+      if (entry == count) break;
       take_line(entry);
       rows[entry] = index(0, "row", header_.rows);
       columns[entry] = index(1, "column", header_.columns);

@@ -1,36 +1,10 @@
 #include "io/text/plain_rows.hpp"
 
-#include <fast_float/fast_float.h>
-
-#include <cmath>
 #include <cstring>
-#include <limits>
-#include <type_traits>
+
+#include "io/text/plain_numbers.hpp"
 
 namespace trine::detail::io {
-
-namespace {
-
-// Returns false, or passes the number. Where there is none, a float is NaN if it may be empty.
-template <class T>
-bool take_number(const char*& place, const char* end, char decimal, bool may_be_empty, T& value) {
-  if constexpr (std::is_integral_v<T>) {
-    const auto result = fast_float::from_chars(place, end, value);
-    place = result.ptr;
-    return result.ec == std::errc();
-  } else {
-    const fast_float::parse_options options(fast_float::chars_format::general, decimal);
-    const auto result = fast_float::from_chars_advanced(place, end, value, options);
-    if (result.ec == std::errc::invalid_argument) {
-      value = std::numeric_limits<T>::quiet_NaN();
-      return may_be_empty;
-    }
-    place = result.ptr;
-    return result.ec == std::errc() || !std::isinf(value);
-  }
-}
-
-}  // namespace
 
 PlainRows::PlainRows(const Source& source, std::size_t width, std::span<const std::size_t> columns,
                      DType dtype)

@@ -24,6 +24,9 @@ TEST_P(MatrixMarket, GivesKnownMatrices) {
   check(market_file("coordinate real skew-symmetric", "2 2 1\n2 1 5\n"), {0, -5, 5, 0});
   check(market_file("coordinate pattern symmetric", "2 2 2\n1 1\n2 1"), {1, 1, 1, 0});
   check(market_file("coordinate integer general", "2 2 3\n1 2 2\n2 1 1\n1 2 3\n"), {0, 5, 1, 0});
+  check(market_file("coordinate real general",
+                    "2 2 4\n 1  1 -1.5\r\n% a\n1 2 1D1\n2 1 -.5\n2\t2 3\n"),
+        {-1.5, 10, -0.5, 3});
   check(market_file("coordinate real symmetric", "2 2 1\n1 2 7\n"), {0, 7, 7, 0});
   check(market_file("array real general", "2 2\n1\n2\n3\n4\n"), {1, 3, 2, 4});
   check(market_file("array integer symmetric", "2 2\n1\n2\n3\n"), {1, 2, 2, 3});
@@ -53,6 +56,8 @@ TEST(MatrixMarketErrors, NameTheLine) {
   check(real + "2 2 1\n\n0 1 1\n", {"line 4", "row '0'", "from 1 to 2"});
   check(real + "2 2 1\n1 3 1\n", {"line 3", "column '3'"});
   check(real + "2 2 1\n1 1 1,5\n", {"line 3", "'1,5' is not a number"});
+  check(real + "2 2 3\n1 1 1\r\n2 2 2\n-1 2 3\n", {"line 5", "row '-1'"});
+  check(real + "2 2 2\n1 1 1\n1 2 --3\n", {"line 4", "'--3' is not a number"});
   check(real + "2 2 1\n1 1 1 2\n", {"line 3", "4 items"});
   check(real + "2 2 1\n1 1 1\n2 2 1\n", {"line 4", "follows the last"});
   check(real + "2 2 2\n1 1 1.00000000\n", {"ends at line 3", "1 of the 2"});

@@ -35,6 +35,11 @@ TEST(TextErrors, ValuesThatTheDtypeLacks) {
   expect_refusal("1,,3", {"column 1", "missing value", "int32"}, {.dtype = int32});
   expect_refusal("1,2.5", {"'2.5' is not a value of int32"}, {.dtype = int32});
   expect_refusal("1,256", {"'256' is not a value of uint8"}, {.dtype = uint8});
+  expect_refusal("1,2\n3,32768", {"'32768' is not a value of int16"}, {.dtype = int16});
+  expect_refusal("1,2\n3,-32769", {"'-32769' is not a value of int16"}, {.dtype = int16});
+  expect_refusal("1,2\n3,-1", {"'-1' is not a value of uint8"}, {.dtype = uint8});
+  expect_refusal("1,2\n3,9223372036854775808", {"not a value of int64"}, {.dtype = int64});
+  expect_refusal("1,2\n3,--4", {"'--4' is not a number"}, {.dtype = int64});
   expect_refusal("-1", {"uint64"}, {.dtype = uint64});
   expect_refusal("9007199254740993.0", {"int64"}, {.dtype = int64});
   expect_refusal("2", {"bool"}, {.dtype = bool_});

@@ -127,6 +127,9 @@ TEST_F(TextForms, SpellingsOfNumbers) {
                 .to_vector<std::int64_t>(),
             (std::vector<std::int64_t>{9007199254740993, INT64_MIN, 3, 1000}));
   EXPECT_EQ(values("18446744073709551615", {.dtype = uint64}).item<std::uint64_t>(), UINT64_MAX);
+  EXPECT_EQ(values("-32768,32767,-0,-7", {.dtype = int16}).to_vector<std::int16_t>(),
+            (std::vector<std::int16_t>{-32768, 32767, 0, -7}));
+  EXPECT_EQ(values("-0.0,-1e-999,-2.5").bytes(), array({{-0.0, -0.0, -2.5}}).bytes());
   // Through a double, this would round twice and give 1.
   EXPECT_EQ(values("1.00000005960464477550", {.dtype = float32}).item<float>(), 1 + 0x1p-23F);
   using Complex = std::complex<double>;
