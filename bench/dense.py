@@ -150,8 +150,8 @@ def attention(is_gpu: bool) -> Iterator[Case]:
     for shape, _ in sizes[:2]:
         for is_causal in (False, True):
             name = f"attention grad {'causal ' * is_causal}{'x'.join(map(str, shape))}"
-            calls = (partial(each, is_causal=is_causal) for each in (our_gradient, their_gradient))
-            yield Case(name, [shape] * 3, *calls)
+            our_call = partial(our_gradient, is_causal=is_causal)
+            yield Case(name, [shape] * 3, our_call, partial(their_gradient, is_causal=is_causal))
     cache = (1, 12, 1024, 64)
     yield Case("attention one query", [(1, 12, 1, 64), cache, cache, (1, 1024)], ours, theirs)
 

@@ -41,10 +41,11 @@ struct BandedAttention {
 
 /// The gradients of that. Here `out` is the result's cotangent, which is read and has any strides.
 /// The gradients are contiguous. Those of the keys and values come as the sum of any number of
-/// slices, which threads can fill side by side.
+/// slices, which threads can fill side by side, and are not wanted if they have no storage.
 struct AttentionGradients : BandedAttention {
   static constexpr std::int64_t max_keys = 32768;  ///< Each takes 768 bytes in every thread.
 
+  std::int64_t slices = 1;
   BufferView of_query;  ///< (batch..., queries, width)
   BufferView of_key;    ///< (slices, batch..., keys, width)
   BufferView of_value;  ///< (slices, batch..., keys, outputs)

@@ -25,18 +25,25 @@ std::int64_t core_count() {
   return cores;
 }
 
-// Products are faster where the queries would leave vectors or cores idle, or a band outgrow the
-// cache.
-bool suits_bands(const Attending& call, const Tensors& in) {
+// What a routine may allocate beside operands of so many elements. Blocks need less.
+std::int64_t affordable_beside(std::int64_t elements) {
+  constexpr std::int64_t always = std::int64_t{1} << 20U;
+  return always + 8 * std::min(elements, std::int64_t{1} << 56U);
+}
+
+bool keeps_cores_busy(const Attending& call, std::int64_t tasks) {
   constexpr std::int64_t few_scores = std::int64_t{1} << 15U;
-  const std::int64_t queries = in[0].shape(-2);
+  return 2 * tasks > core_count() || element_count(call.scores) <= few_scores;
+}
+
+// Products are faster where the queries would leave vectors idle, or a band outgrow the cache.
+bool suits_bands(const Attending& call, const Tensors& in) {
   const std::int64_t width = in[0].shape(-1);
-  const std::int64_t bands =
-      element_count(batch_of(call.scores)) * ceil_divide(queries, queries_in_a_band);
+  const bool is_widened = wide_dtype(in[0].dtype()) != in[0].dtype();
   return call.dropout == 0 && width > 0 &&
          std::max(width, in[2].shape(-1)) <= Attention::max_width &&
-         queries >= (call.scores.back() < 32 ? 8 : 2) &&
-         (2 * bands > core_count() || element_count(call.scores) <= few_scores);
+         in[0].shape(-2) >= (call.scores.back() < 32 ? 8 : 2) &&
+         (!is_widened || std::max(in[1].size(), in[2].size()) <= affordable_beside(in[0].size()));
 }
 
 // The query, the key, the value and any mask, as the routines take them.
@@ -58,18 +65,32 @@ BandedAttention banded_job(const Attending& call, std::span<const BufferView> vi
           std::move(out), call.scale, call.is_causal};
 }
 
-// Enough to share a few heads evenly among the cores.
-std::int64_t gradient_slices(std::int64_t heads, std::int64_t queries) {
+// Enough to share a few heads evenly among the cores, as far as memory allows. Each slice has a
+// gradient for each head, also of a key that they share. 0 if even one is too much.
+std::int64_t gradient_slices(const Attending& call, const Pass& pass, const Tensors& in) {
+  const std::int64_t heads = element_count(batch_of(call.scores));
+  std::int64_t held = in[0].size();
+  std::int64_t widths = 0;
+  for (const std::size_t i : {1, 2}) {
+    held += pass.wants(i) ? in[i].size() : 0;
+    widths += pass.wants(i) ? in[i].shape(-1) : 0;
+  }
   const std::int64_t cores = core_count();
-  return std::min({cores / std::gcd(heads, cores), ceil_divide(4 * cores, heads),
-                   ceil_divide(queries, queries_in_a_band)});
+  const std::int64_t even = std::min({cores / std::gcd(heads, cores), ceil_divide(4 * cores, heads),
+                                      ceil_divide(in[0].shape(-2), queries_in_a_band)});
+  if (widths == 0) return even;
+  return std::min(even, affordable_beside(held) / heads / call.scores.back() / widths);
 }
 
 }  // namespace
 
 std::optional<Tensor> try_attend_by_bands(const Attending& call, const Tensors& in) {
-  if (!backend_of(in[0].device()).routines().banded_attention || !suits_bands(call, in))
+  const std::int64_t bands =
+      element_count(batch_of(call.scores)) * ceil_divide(in[0].shape(-2), queries_in_a_band);
+  if (!backend_of(in[0].device()).routines().banded_attention || !suits_bands(call, in) ||
+      !keeps_cores_busy(call, bands)) {
     return std::nullopt;
+  }
   const auto run = [&](Backend& backend, std::span<const BufferView> views) {
     Shape shape = call.scores;
     shape.back() = views[2].shape.back();
@@ -80,32 +101,34 @@ std::optional<Tensor> try_attend_by_bands(const Attending& call, const Tensors& 
   return convert(call_routine(banded_operands(call, in), run), in[0].dtype());
 }
 
-Tensors try_gradients_by_bands(const Attending& call, const Tensors& in, const Tensor& cotangent) {
+bool try_pull_back_by_bands(const Attending& call, const Tensors& in, const Tensor& cotangent,
+                            BackwardPass& pass) {
   if (!backend_of(in[0].device()).routines().attention_gradients || !suits_bands(call, in) ||
-      call.scores.back() > AttentionGradients::max_keys || is_traced(cotangent) ||
+      call.scores.back() > AttentionGradients::max_keys || call.scores.size() == max_ndim ||
+      (call.has_mask && pass.wants(3)) || is_traced(cotangent) ||
       std::ranges::any_of(in, is_traced)) {
-    return {};
+    return false;
   }
+  const std::int64_t slices = gradient_slices(call, pass, in);
+  if (slices == 0 || !keeps_cores_busy(call, slices * element_count(batch_of(call.scores))))
+    return false;
   Tensors operands = banded_operands(call, in);
-  // A key that many heads share gets a gradient from each, which must not outgrow the operands.
-  if ((operands[1].size() + operands[2].size()) / 4 > in[0].size() + in[1].size() + in[2].size())
-    return {};
   operands.push_back(convert(cotangent, operands[0].dtype()));
-  const std::int64_t slices =
-      gradient_slices(element_count(batch_of(call.scores)), in[0].shape(-2));
   Tensors gradients(3);
   gradients[0] = call_routine(operands, [&](Backend& backend, std::span<const BufferView> views) {
     const DType dtype = views[0].dtype;
-    const AttentionGradients job{banded_job(call, views, views.back()),
-                                 backend.allocate(dtype, views[0].shape),
-                                 backend.allocate(dtype, joined(slices, views[1].shape)),
-                                 backend.allocate(dtype, joined(slices, views[2].shape))};
+    const auto room_for = [&](std::size_t i) {
+      return pass.wants(i) ? backend.allocate(dtype, joined(slices, views[i].shape)) : BufferView();
+    };
+    const AttentionGradients job{banded_job(call, views, views.back()), slices,
+                                 backend.allocate(dtype, views[0].shape), room_for(1), room_for(2)};
     backend.routines().attention_gradients(job);
-    gradients[1] = wrap(backend, job.of_key);
-    gradients[2] = wrap(backend, job.of_value);
+    if (pass.wants(1)) gradients[1] = wrap(backend, job.of_key);
+    if (pass.wants(2)) gradients[2] = wrap(backend, job.of_value);
     return job.of_query;
   });
-  return gradients;
+  for (std::size_t i = 0; i < gradients.size(); ++i) pass.give(i, std::move(gradients[i]));
+  return true;
 }
 
 }  // namespace trine::detail

@@ -169,11 +169,7 @@ Tensors attention_inputs(const Pass& pass) {
 void attention_backward(const Attending& call, BackwardPass& pass) {
   const Tensors in = attention_inputs(pass);
   const Tensor cotangent = pass.take_cotangent();
-  if (!call.has_mask || !pass.wants(mask_input)) {
-    Tensors all = try_gradients_by_bands(call, in, cotangent);
-    for (std::size_t i = 0; i < all.size(); ++i) pass.give(i, std::move(all[i]));
-    if (!all.empty()) return;
-  }
+  if (try_pull_back_by_bands(call, in, cotangent, pass)) return;
   std::vector<BlockedResult> wanted;
   for (std::size_t i = 0; i < call.differentiable_inputs(); ++i) {
     if (pass.wants(i)) wanted.push_back({in[i].shape(), inputs_follow[i]});

@@ -31,8 +31,8 @@ Tensor attend(const Attending& call, Tensors in);
 std::optional<Tensor> try_attend_by_rows(const Attending& call, const Tensors& in);
 std::optional<Tensor> try_attend_by_bands(const Attending& call, const Tensors& in);
 
-/// The gradients of the query, the key and the value in the wide_dtype, or none if no routine
-/// suits. They have every batch axis in full, and may have one more before those, to be summed.
-Tensors try_gradients_by_bands(const Attending& call, const Tensors& in, const Tensor& cotangent);
+/// Gives the pass its gradients if the device has a routine that suits them, and returns whether.
+bool try_pull_back_by_bands(const Attending& call, const Tensors& in, const Tensor& cotangent,
+                            BackwardPass& pass);
 
 }  // namespace trine::detail

@@ -245,8 +245,9 @@ class BackwardBand : BandScorer {
     }
   }
 
-  // Adds a panel times the band's rows of a view.
+  // Adds a panel times the band's rows of a view, unless there is no total.
   void add_product(std::byte* total, const Panel& left, const BufferView& view) const {
+    if (total == nullptr) return;
     const std::int64_t columns = view.shape.back();
     const Window right{rows_, round_up(columns, granule), 1};
     floats_.pack(rows_, right.row_stride, matrix(view).from(first_), {count_, columns});
@@ -276,8 +277,9 @@ void banded_attention(const BandedAttention& job) {
 void attention_gradients(const AttentionGradients& job) {
   count(counters.launches);
   const AttentionBands bands(job);
-  const std::int64_t slices = job.of_key.shape[0];
-  const auto zeroed_matrix = [&](const BufferView& view, std::int64_t index) {
+  const std::int64_t slices = job.slices;
+  const auto zeroed_matrix = [&](const BufferView& view, std::int64_t index) -> std::byte* {
+    if (!view.storage) return nullptr;
     const std::int64_t bytes = bands.keys * view.shape.back() * bands.size;
     return static_cast<std::byte*>(
         std::memset(view.address() + index * bytes, 0, static_cast<std::size_t>(bytes)));

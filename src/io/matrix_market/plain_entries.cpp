@@ -33,7 +33,8 @@ template <class T>
       if (!skip(' ') || !take_number(place, end, '.', false, value)) break;
     }
     if (place != end && *place == '\r') ++place;
-    if (place == end || *place++ != '\n') break;
+    if (place == end || *place != '\n') break;
+    ++place;
     cursor = {{place, end}, cursor.line + 1};
   }
   return entry;

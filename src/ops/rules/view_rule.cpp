@@ -45,7 +45,10 @@ void give_to_base(BackwardPass& pass, const Layout& logical) {
   const Shape& shape = pass.form(0).shape;
   const std::int64_t size = element_count(shape);
   Tensor cotangent = pass.take_cotangent();
-  if (cotangent.size() == 0) return pass.give(0, pass.form(0).zeros());
+  if (cotangent.size() == 0) {
+    pass.sum_of(0).partial_sum();  // The base has a gradient, if only of zeros.
+    return;
+  }
   if (cotangent.size() == size && is_contiguous(logical.shape, logical.strides)) {
     return pass.give(0, reshape(std::move(cotangent), shape));
   }

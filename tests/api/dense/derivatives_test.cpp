@@ -153,6 +153,9 @@ TEST_P(DenseDerivatives, OfAttentionInBands) {
             << sizes.queries << " queries, input " << i;
         EXPECT_EQ(again[i].bytes(), found[i].bytes());
       }
+      if (compiles_slowly()) continue;
+      const auto of_value = [&](const Tensor& v) { return banded({inputs[0], inputs[1], v}); };
+      EXPECT_TRUE(allclose(grad(of_value)(inputs[2]), expected[2], {.rtol = 1e-4, .atol = 1e-5}));
     }
   }
 }
@@ -164,6 +167,20 @@ TEST_P(DenseDerivatives, DoNotStoreALongSequencesScores) {
   const auto attend = [](const Tensor& y) { return sum(scaled_dot_product_attention(y, y, y)); };
   EXPECT_LT(peak_bytes_of([&] { eval(attend(x)); }), score_bytes / 6);
   EXPECT_LT(peak_bytes_of([&] { eval(grad(attend)(x)); }), score_bytes / 3);
+}
+
+TEST_P(DenseDerivatives, OfAttentionCopyNoLongCacheOnTheCpu) {
+  if (!device().is_cpu()) GTEST_SKIP() << "only the CPU widens attention's operands";
+  for (const DType dtype : {float32, float16}) {
+    const Tensor query = Known({32, 8, 32}, dtype).tensor;
+    const Tensor cache = copy(broadcast_to(Known({8192, 32}, dtype).tensor, {32, 8192, 32}));
+    eval(cache);
+    const auto attend = [&](const Tensor& x) {
+      return sum(scaled_dot_product_attention(x, cache, cache));
+    };
+    EXPECT_LT(peak_bytes_of([&] { eval(attend(query)); }), cache.size() * 4) << dtype;
+    EXPECT_LT(peak_bytes_of([&] { eval(grad(attend)(query)); }), cache.size() * 6) << dtype;
+  }
 }
 
 TEST_P(DenseDerivatives, OfSemirings) {
