@@ -55,7 +55,8 @@ Tensors banded_operands(const Attending& call, const Tensors& in) {
     x = convert(std::move(x), wide);
     if (x.shape() != shape) x = broadcast_to(std::move(x), shape);
   }
-  if (call.has_mask) operands[3] = broadcast_to(std::move(operands[3]), call.scores);
+  if (call.has_mask)
+    operands[mask_input] = broadcast_to(std::move(operands[mask_input]), call.scores);
   return operands;
 }
 
@@ -71,7 +72,7 @@ std::int64_t gradient_slices(const Attending& call, const Pass& pass, const Tens
   const std::int64_t heads = element_count(batch_of(call.scores));
   std::int64_t held = in[0].size();
   std::int64_t widths = 0;
-  for (const std::size_t i : {1, 2}) {
+  for (const std::size_t i : {key_input, value_input}) {
     held += pass.wants(i) ? in[i].size() : 0;
     widths += pass.wants(i) ? in[i].shape(-1) : 0;
   }
@@ -105,7 +106,7 @@ bool try_pull_back_by_bands(const Attending& call, const Tensors& in, const Tens
                             BackwardPass& pass) {
   if (!backend_of(in[0].device()).routines().attention_gradients || !suits_bands(call, in) ||
       call.scores.back() > AttentionGradients::max_keys || call.scores.size() == max_ndim ||
-      (call.has_mask && pass.wants(3)) || is_traced(cotangent) ||
+      (call.has_mask && pass.wants(mask_input)) || is_traced(cotangent) ||
       std::ranges::any_of(in, is_traced)) {
     return false;
   }
@@ -113,20 +114,23 @@ bool try_pull_back_by_bands(const Attending& call, const Tensors& in, const Tens
   if (slices == 0 || !keeps_cores_busy(call, slices * element_count(batch_of(call.scores))))
     return false;
   Tensors operands = banded_operands(call, in);
-  operands.push_back(convert(cotangent, operands[0].dtype()));
+  operands.push_back(convert(cotangent, operands[query_input].dtype()));
   Tensors gradients(3);
-  gradients[0] = call_routine(operands, [&](Backend& backend, std::span<const BufferView> views) {
-    const DType dtype = views[0].dtype;
-    const auto room_for = [&](std::size_t i) {
-      return pass.wants(i) ? backend.allocate(dtype, joined(slices, views[i].shape)) : BufferView();
-    };
-    const AttentionGradients job{banded_job(call, views, views.back()), slices,
-                                 backend.allocate(dtype, views[0].shape), room_for(1), room_for(2)};
-    backend.routines().attention_gradients(job);
-    if (pass.wants(1)) gradients[1] = wrap(backend, job.of_key);
-    if (pass.wants(2)) gradients[2] = wrap(backend, job.of_value);
-    return job.of_query;
-  });
+  gradients[query_input] =
+      call_routine(operands, [&](Backend& backend, std::span<const BufferView> views) {
+        const DType dtype = views[0].dtype;
+        const auto room_for = [&](std::size_t i) {
+          return pass.wants(i) ? backend.allocate(dtype, joined(slices, views[i].shape))
+                               : BufferView();
+        };
+        const AttentionGradients job{banded_job(call, views, views.back()), slices,
+                                     backend.allocate(dtype, views[0].shape), room_for(key_input),
+                                     room_for(value_input)};
+        backend.routines().attention_gradients(job);
+        if (pass.wants(key_input)) gradients[key_input] = wrap(backend, job.of_key);
+        if (pass.wants(value_input)) gradients[value_input] = wrap(backend, job.of_value);
+        return job.of_query;
+      });
   for (std::size_t i = 0; i < gradients.size(); ++i) pass.give(i, std::move(gradients[i]));
   return true;
 }

@@ -26,7 +26,6 @@ namespace {
 
 constexpr double hidden_score = -std::numeric_limits<double>::infinity();
 
-enum AttentionInput : std::uint8_t { query_input, key_input, value_input, mask_input };
 constexpr std::array inputs_follow{Follows::queries, Follows::keys, Follows::keys, Follows::scores};
 
 // Wellons's "lowbias32", in which each bit of the result depends evenly on each bit of the word.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string_view>
 
@@ -10,6 +11,8 @@
 namespace trine::detail {
 
 inline constexpr std::string_view attention_name = "scaled_dot_product_attention";
+
+enum AttentionInput : std::uint8_t { query_input, key_input, value_input, mask_input };
 
 struct Attending {
   Shape scores;  ///< (batch..., queries, keys)
