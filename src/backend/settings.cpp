@@ -60,6 +60,11 @@ bool is_on(const char* variable) {
 
 int usable_cores() { return std::clamp(allowed_cores(), 1, core_quota()); }
 
+int machine_cores() {
+  static const int cores = usable_cores();
+  return cores;
+}
+
 std::string_view environment(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";

@@ -21,6 +21,8 @@ Settings& settings();
 
 /// The cores that the process may run on, or its control group's share of them if that is less.
 int usable_cores();
+/// That count at the first call, for choices that must not change while the process runs.
+int machine_cores();
 
 /// An environment variable's value; empty if it is not set.
 std::string_view environment(const char* name);

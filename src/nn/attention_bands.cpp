@@ -20,11 +20,6 @@ namespace {
 // The queries that one core takes at a time, roughly.
 constexpr std::int64_t queries_in_a_band = 64;
 
-std::int64_t core_count() {
-  static const std::int64_t cores = usable_cores();
-  return cores;
-}
-
 // What a routine may allocate beside operands of so many elements. Blocks need less.
 std::int64_t affordable_beside(std::int64_t elements) {
   constexpr std::int64_t always = std::int64_t{1} << 20U;
@@ -33,7 +28,7 @@ std::int64_t affordable_beside(std::int64_t elements) {
 
 bool keeps_cores_busy(const Attending& call, std::int64_t tasks) {
   constexpr std::int64_t few_scores = std::int64_t{1} << 15U;
-  return 2 * tasks > core_count() || element_count(call.scores) <= few_scores;
+  return 2 * tasks > machine_cores() || element_count(call.scores) <= few_scores;
 }
 
 // Products are faster where the queries would leave vectors idle, or a band outgrow the cache.
@@ -76,7 +71,7 @@ std::int64_t gradient_slices(const Attending& call, const Pass& pass, const Tens
     held += pass.wants(i) ? in[i].size() : 0;
     widths += pass.wants(i) ? in[i].shape(-1) : 0;
   }
-  const std::int64_t cores = core_count();
+  const std::int64_t cores = machine_cores();
   const std::int64_t even = std::min({cores / std::gcd(heads, cores), ceil_divide(4 * cores, heads),
                                       ceil_divide(in[0].shape(-2), queries_in_a_band)});
   if (widths == 0) return even;

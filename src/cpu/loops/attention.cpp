@@ -60,7 +60,7 @@ HWY_NOINLINE void multiply_columns(const Panel& out, const Window& a, const Pane
 template <class T>
 void multiply(const Panel& out, const Window& a, const Panel& b, const std::byte* decays) {
   for (std::int64_t column = 0; column < out.queries;) {
-    const std::int64_t left = (out.queries - column + lanes<T> - 1) / lanes<T>;
+    const std::int64_t left = ceil_divide(out.queries - column, lanes<T>);
     const std::int64_t vectors = left == 4 ? 2 : std::min<std::int64_t>(left, 3);
     constexpr std::array loops{multiply_columns<T, 1>, multiply_columns<T, 2>,
                                multiply_columns<T, 3>};
@@ -174,21 +174,6 @@ void normalize(const Panel& panel, const RunningSoftmax& softmax) {
 }
 
 template <class T>
-void add_column_dots(std::byte* sums, const Panel& a, const Panel& b) {
-  const Tag<T> d;
-  const std::int64_t pitch = a.pitch();
-  for (std::int64_t column = 0; column < a.queries; column += lanes<T>) {
-    auto dot = hn::Zero(d);
-    for (std::int64_t at = column; at < a.rows * pitch; at += pitch) {
-      dot = hn::MulAdd(hn::Load(d, elements<T>(a.data) + at), hn::Load(d, elements<T>(b.data) + at),
-                       dot);
-    }
-    T* const sum = elements<T>(sums) + column;
-    hn::Store(hn::Add(hn::Load(d, sum), dot), d, sum);
-  }
-}
-
-template <class T>
 void pull_back(const Panel& gradient, const Panel& weights, const std::byte* means, double scale) {
   const Tag<T> d;
   const auto [data, rows, queries] = gradient;
@@ -206,8 +191,8 @@ void pull_back(const Panel& gradient, const Panel& weights, const std::byte* mea
 }
 
 template <class T>
-constexpr AttentionLoops loops_of{multiply<T>,  start<T>,           score<T>,    weigh<T>,
-                                  normalize<T>, add_column_dots<T>, pull_back<T>};
+constexpr AttentionLoops loops_of{multiply<T>, start<T>,     score<T>,
+                                  weigh<T>,    normalize<T>, pull_back<T>};
 
 AttentionLoops attention_loops(bool is_double) {
   return is_double ? loops_of<double> : loops_of<float>;

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "core/layout.hpp"
 #include "cpu/loops/loops.hpp"
 
 namespace trine::detail::cpu {
@@ -16,7 +17,7 @@ struct Panel {
   std::int64_t rows;
   std::int64_t queries;
 
-  std::int64_t pitch() const { return (queries + granule - 1) & -granule; }
+  std::int64_t pitch() const { return round_up(queries, granule); }
   std::int64_t size() const { return rows * pitch(); }
   Window window() const { return {data, pitch(), 1}; }
 };
@@ -48,7 +49,6 @@ struct AttentionLoops {
   void (*weigh)(const Panel& scores, const RunningSoftmax& softmax);
   /// Divides each column by its total, unless that is 0.
   void (*normalize)(const Panel& panel, const RunningSoftmax& softmax);
-  void (*add_column_dots)(std::byte* sums, const Panel& a, const Panel& b);
   /// Turns the gradient of a softmax's result into `scale` times that of its argument. `means` are
   /// the gradient's, down whole columns and under the weights.
   void (*pull_back)(const Panel& gradient, const Panel& weights, const std::byte* means,

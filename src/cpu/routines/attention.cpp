@@ -9,6 +9,7 @@
 #include "backend/interruption.hpp"
 #include "backend/settings.hpp"
 #include "cpu/loops/attention_loops.hpp"
+#include "cpu/loops/product_folds.hpp"
 #include "cpu/loops/product_loops.hpp"
 #include "cpu/parallel.hpp"
 #include "cpu/routines/routines.hpp"
@@ -27,7 +28,6 @@ constexpr std::int64_t most_band_bytes = 384;
 struct HeadMatrix {
   HeadMatrix(const BufferView& view, std::int64_t head)
       : size(static_cast<std::int64_t>(itemsize(view.dtype))) {
-    if (!view.storage) return;
     const std::size_t last = view.shape.size() - 1;
     whole = {view.address(), view.strides[last - 1], view.strides[last]};
     for (std::size_t axis = last - 1; axis-- > 0; head /= view.shape[axis])
@@ -57,17 +57,14 @@ struct AttentionBands {
         outputs(job.value.shape.back()),
         heads(job.query.size() / (queries * width)) {
     // Narrow bands give every core one, and waste less above a short diagonal.
-    const bool is_narrow = (job.is_causal && queries < 512) ||
-                           heads * ceil_divide(queries, most_band_bytes / size) < 2 * cores();
+    const bool is_narrow =
+        (job.is_causal && queries < 512) ||
+        heads * ceil_divide(queries, most_band_bytes / size) < 2 * machine_cores();
     const std::int64_t most = std::max(most_band_bytes / size / (is_narrow ? 2 : 1), 2 * granule);
     breadth = round_up(ceil_divide(queries, ceil_divide(queries, most)), granule);
     count = ceil_divide(queries, breadth);
   }
 
-  static std::int64_t cores() {
-    static const std::int64_t usable = usable_cores();
-    return usable;
-  }
   double cycles_each() const {
     return 300 + static_cast<double>(breadth * size) * static_cast<double>(keys) *
                      static_cast<double>(width + outputs + 16) / 64;
@@ -217,10 +214,13 @@ class BackwardBand : BandScorer {
     });
     const Panel cotangent = pack_band(outputs_, job.out);
     const Panel means = zeroed(means_, 1);
+    const ProductFold add_products =
+        find_product_folds(scalar::register_type(job.query.dtype)).each_column;
     for_each_part([&](std::int64_t key, const Panel& weights, const Panel& changes) {
       loops_.weigh(weights, softmax_);
       loops_.multiply(changes, values.from(key), cotangent, nullptr);
-      loops_.add_column_dots(means_, weights, changes);
+      add_products(means_, weights.window(), changes.window(), {weights.rows, weights.pitch()},
+                   true);
     });
     loops_.normalize(means, softmax_);
     const Panel sums = zeroed(outputs_, bands_.width);
@@ -277,7 +277,6 @@ void banded_attention(const BandedAttention& job) {
 void attention_gradients(const AttentionGradients& job) {
   count(counters.launches);
   const AttentionBands bands(job);
-  const std::int64_t slices = job.slices;
   const auto zeroed_matrix = [&](const BufferView& view, std::int64_t index) -> std::byte* {
     if (!view.storage) return nullptr;
     const std::int64_t bytes = bands.keys * view.shape.back() * bands.size;
@@ -285,15 +284,16 @@ void attention_gradients(const AttentionGradients& job) {
         std::memset(view.address() + index * bytes, 0, static_cast<std::size_t>(bytes)));
   };
   const double cycles = 3 * bands.cycles_each() * static_cast<double>(bands.count);
-  parallel_for(slices * bands.heads, grain_for(cycles), [&](std::int64_t begin, std::int64_t end) {
-    BackwardBand band(bands);
-    for (std::int64_t task = begin; task < end; ++task) {
-      std::byte* const of_key = zeroed_matrix(job.of_key, task);
-      std::byte* const of_value = zeroed_matrix(job.of_value, task);
-      for (std::int64_t index = task / bands.heads; index < bands.count; index += slices)
-        band.run(task % bands.heads, index, job.of_query, of_key, of_value);
-    }
-  });
+  parallel_for(
+      job.slices * bands.heads, grain_for(cycles), [&](std::int64_t begin, std::int64_t end) {
+        BackwardBand band(bands);
+        for (std::int64_t task = begin; task < end; ++task) {
+          std::byte* const of_key = zeroed_matrix(job.of_key, task);
+          std::byte* const of_value = zeroed_matrix(job.of_value, task);
+          for (std::int64_t index = task / bands.heads; index < bands.count; index += job.slices)
+            band.run(task % bands.heads, index, job.of_query, of_key, of_value);
+        }
+      });
 }
 
 }  // namespace trine::detail::cpu

@@ -76,7 +76,7 @@ class Multiplication {
   }
 
   void choose_blocks() {
-    static const std::int64_t cores = usable_cores();
+    const std::int64_t cores = machine_cores();
     depth_ = whole_.k;
     cut_among(cores, true);
     // In a blocked multiplier an element has the same bits wherever its block begins.

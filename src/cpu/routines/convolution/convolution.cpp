@@ -224,7 +224,7 @@ class FilterGradient {
   // Slices cost a pass over their results. They follow the machine's cores and not the threads,
   // since they set the order of the sums.
   Partition slice_blocks() const {
-    static const std::int64_t cores = usable_cores();
+    const std::int64_t cores = machine_cores();
     const std::int64_t blocks = canvas_.block_count();
     return {blocks, ceil_divide(blocks, even_cuts(parts(), 1, blocks, cores))};
   }

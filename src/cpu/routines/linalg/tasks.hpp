@@ -17,11 +17,6 @@ namespace trine::detail::cpu {
 /// A product with a vector reads an element for each multiplication, which costs this many.
 inline constexpr double streaming_cost = 16;
 
-inline int machine_cores() {
-  static const int cores = usable_cores();
-  return cores;
-}
-
 /// Calls task(0), task(1) and so on, each on the next thread that is free.
 template <class Task>
 void run_tasks(int count, const Task& task) {
