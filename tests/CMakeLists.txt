@@ -35,7 +35,8 @@ set(folders_of_wide_subgroups api/sorting internal/gpu)
 set(folders_without_gpu internal/cpu internal/simulator)
 # These run once more, on the loops for processors without AVX2. Others have one set of loops.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  set(folders_of_cpu_loops api/elementwise api/nn api/reductions api/routines internal/cpu)
+  set(folders_of_cpu_loops api/dense api/elementwise api/nn api/reductions api/routines
+                           internal/cpu)
 endif()
 
 # A folder's sources. With TRINE_TESTS_NAMED, those that may hold such a test and those that hold no

@@ -198,7 +198,7 @@ TEST(CpuSums, OfProductsOfFloats) { check_sums_of_products<float>(); }
 TEST(CpuSums, OfProductsOfDoubles) { check_sums_of_products<double>(); }
 
 TEST(CpuSums, AProductIsRoundedBeforeItIsAdded) {
-  const Tensor near_one = full({640, 100}, 1 + 0x1p-12, {.dtype = float32});
+  const Tensor near_one = full({64, 100}, 1 + 0x1p-12, {.dtype = float32});
   const Tensor first = where(arange(100) < 50, near_one, -1.0F);
   const Tensor second = where(arange(100) < 50, near_one, 1 + 0x1p-11F);
   eval(first, second);
@@ -207,10 +207,14 @@ TEST(CpuSums, AProductIsRoundedBeforeItIsAdded) {
   EXPECT_NE(source.find(" * r", source.find("the sweeps reduce")), std::string::npos) << source;
   EXPECT_TRUE(all(totals == 0));
 
-  const Tensor shifted = first + sum(first * second, 1, keepdims);
+  // A kernel of several sweeps has larger tiles, and needs more than one.
+  const Tensor left = tile(first, {10, 1});
+  const Tensor right = tile(second, {10, 1});
+  eval(left, right);
+  const Tensor shifted = left + sum(left * right, 1, keepdims);
   const std::string swept = explain(shifted);
   EXPECT_NE(swept.find(" * r", swept.find("the sweeps reduce")), std::string::npos) << swept;
-  EXPECT_TRUE(all(shifted == first));
+  EXPECT_TRUE(all(shifted == left));
 }
 
 TEST(CpuSums, RaggedRowsOfMixedWidthsLeaveTheirMarginsAlone) {
