@@ -146,12 +146,16 @@ TEST_P(DenseDerivatives, OfAttentionInBands) {
       auto replayed = capture(grad(banded));
       replayed(Inputs{inputs[0], inputs[1], -inputs[2]});
       const Inputs again = replayed(inputs);
+      // A replay packs its arguments, and the order of cuBLASLt's sums depends on their layout.
+      const Inputs packed =
+          grad(banded)(Inputs{contiguous(inputs[0]), contiguous(inputs[1]), inputs[2]});
       for (std::size_t i = 0; i < expected.size(); ++i) {
         const Known known(expected[i]);
         const Reals values(known.values.begin(), known.values.end());
-        EXPECT_TRUE(agrees(found[i], inputs[i].shape(), values, 64 * finfo(dtype).eps))
-            << sizes.queries << " queries, input " << i;
-        EXPECT_EQ(again[i].bytes(), found[i].bytes());
+        SCOPED_TRACE(testing::Message() << sizes.queries << " queries, input " << i);
+        EXPECT_TRUE(agrees(found[i], inputs[i].shape(), values, 64 * finfo(dtype).eps));
+        EXPECT_TRUE(agrees(again[i], inputs[i].shape(), values, 64 * finfo(dtype).eps));
+        EXPECT_EQ(again[i].bytes(), packed[i].bytes());
       }
       if (compiles_slowly()) continue;
       const auto of_value = [&](const Tensor& v) { return banded({inputs[0], inputs[1], v}); };
