@@ -1,6 +1,8 @@
 // LAPACK's scaled residuals and orthogonality ratios, at sizes on both sides of each block size.
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
+#include <span>
 
 #include "api/linalg/host_matrix.hpp"
 #include "support/checks.hpp"
@@ -21,13 +23,15 @@ bool is_emulated() {
   return properties(default_device()).name.find("llvmpipe") != std::string::npos;
 }
 
-void for_each_problem(bool only_square, const std::function<void(const Problem&)>& check) {
+// The largest is last.
+std::vector<Problem> problems(bool only_square) {
   using Sizes = std::vector<std::pair<int, int>>;
   const Sizes all{{1, 1},   {2, 2},   {3, 3},   {7, 7},   {16, 16}, {17, 17},
                   {32, 32}, {33, 33}, {65, 65}, {1, 5},   {5, 1},   {9, 4},
                   {32, 16}, {15, 33}, {40, 33}, {33, 70}, {150, 20}};
   const Sizes large{{64, 64}, {128, 128}, {129, 129}, {257, 257}};
   const Sizes few{{1, 1}, {7, 7}, {32, 32}, {67, 67}, {9, 4}, {35, 70}};
+  std::vector<Problem> found;
   for (const DType dtype : {float32, float64, complex64, complex128}) {
     if (!supports(default_device(), dtype) ||
         (is_emulated() && dtype != float32 && dtype != complex64))
@@ -35,11 +39,39 @@ void for_each_problem(bool only_square, const std::function<void(const Problem&)
     Sizes sizes = is_emulated() ? few : all;
     if (!is_emulated() && dtype == float64) sizes.insert(sizes.end(), large.begin(), large.end());
     for (const auto& [rows, columns] : sizes) {
-      if (only_square && rows != columns) continue;
-      SCOPED_TRACE(testing::Message() << rows << " x " << columns << ' ' << dtype);
-      check({rows, columns, dtype});
+      if (!only_square || rows == columns) found.push_back({rows, columns, dtype});
     }
   }
+  const auto area = [](const Problem& problem) { return problem.rows * problem.columns; };
+  std::swap(*std::ranges::max_element(found, {}, area), found.back());
+  return found;
+}
+
+using Check = std::function<void(const Problem&)>;
+
+void check_each(std::span<const Problem> chosen, const Check& check) {
+  for (const Problem& problem : chosen) {
+    SCOPED_TRACE(testing::Message()
+                 << problem.rows << " x " << problem.columns << ' ' << problem.dtype);
+    check(problem);
+  }
+}
+
+void for_each_problem(bool only_square, const Check& check) {
+  check_each(problems(only_square), check);
+}
+
+// Jacobi's method is tested in these parts, as racecheck's memory grows with a process's work.
+enum class Part : std::uint8_t { real, complex, largest };
+
+void for_part(Part part, bool only_square, const Check& check) {
+  std::vector<Problem> chosen = problems(only_square);
+  if (part == Part::largest) return check_each(std::span(chosen).last(1), check);
+  chosen.pop_back();
+  std::erase_if(chosen, [&](const Problem& problem) {
+    return is_complex(problem.dtype) != (part == Part::complex);
+  });
+  check_each(chosen, check);
 }
 
 // Large problems get only the first family.
@@ -186,42 +218,46 @@ void expect_values(const HostMatrix& values, const HostMatrix& alone, double sca
       std::ranges::is_sorted(values.values, {}, [&](auto z) { return direction * z.real(); }));
 }
 
-TEST_P(LinalgResiduals, Svd) {
-  for_each_problem(false, [](const Problem& problem) {
-    const HostMatrices a = examples(problem);
-    const Tensor matrices = batch_of(a, problem.dtype);
-    const linalg::SvdResult factors = linalg::svd(matrices);
-    const HostMatrices u = matrices_of(factors.u);
-    const HostMatrices s = rows_of(factors.s);
-    const HostMatrices vh = matrices_of(factors.vh);
-    const HostMatrices alone = rows_of(linalg::svdvals(matrices));
-    for (std::size_t i = 0; i < a.size(); ++i) {
-      expect_equal(u[i] * diagonal_matrix(s[i], problem.rows, problem.columns) * vh[i], a[i],
-                   problem.dtype, i);
-      EXPECT_LT(orthogonality_ratio(u[i], problem.dtype), ratio_limit) << "entry " << i;
-      EXPECT_LT(orthogonality_ratio(vh[i], problem.dtype), ratio_limit) << "entry " << i;
-      expect_values(s[i], alone[i], a[i].norm(), problem.dtype, -1);
-      EXPECT_GE(s[i].values.back().real(), 0);
-    }
-  });
+void check_svd(const Problem& problem) {
+  const HostMatrices a = examples(problem);
+  const Tensor matrices = batch_of(a, problem.dtype);
+  const linalg::SvdResult factors = linalg::svd(matrices);
+  const HostMatrices u = matrices_of(factors.u);
+  const HostMatrices s = rows_of(factors.s);
+  const HostMatrices vh = matrices_of(factors.vh);
+  const HostMatrices alone = rows_of(linalg::svdvals(matrices));
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    expect_equal(u[i] * diagonal_matrix(s[i], problem.rows, problem.columns) * vh[i], a[i],
+                 problem.dtype, i);
+    EXPECT_LT(orthogonality_ratio(u[i], problem.dtype), ratio_limit) << "entry " << i;
+    EXPECT_LT(orthogonality_ratio(vh[i], problem.dtype), ratio_limit) << "entry " << i;
+    expect_values(s[i], alone[i], a[i].norm(), problem.dtype, -1);
+    EXPECT_GE(s[i].values.back().real(), 0);
+  }
 }
 
-TEST_P(LinalgResiduals, Eigh) {
-  for_each_problem(true, [](const Problem& problem) {
-    const HostMatrices a = mirrored(examples(problem));
-    const Tensor matrices = batch_of(mirrored(a, not_a_number), problem.dtype);
-    const linalg::EighResult factors = linalg::eigh(matrices);
-    const HostMatrices w = rows_of(factors.eigenvalues);
-    const HostMatrices v = matrices_of(factors.eigenvectors);
-    const HostMatrices alone = rows_of(linalg::eigvalsh(matrices));
-    for (std::size_t i = 0; i < a.size(); ++i) {
-      expect_equal(v[i] * diagonal_matrix(w[i], problem.rows, problem.rows) * v[i].adjoint(), a[i],
-                   problem.dtype, i);
-      EXPECT_LT(orthogonality_ratio(v[i], problem.dtype), ratio_limit) << "entry " << i;
-      expect_values(w[i], alone[i], a[i].norm(), problem.dtype, 1);
-    }
-  });
+TEST_P(LinalgResiduals, SvdOfRealMatrices) { for_part(Part::real, false, check_svd); }
+TEST_P(LinalgResiduals, SvdOfComplexMatrices) { for_part(Part::complex, false, check_svd); }
+TEST_P(LinalgResiduals, SvdOfTheLargestMatrix) { for_part(Part::largest, false, check_svd); }
+
+void check_eigh(const Problem& problem) {
+  const HostMatrices a = mirrored(examples(problem));
+  const Tensor matrices = batch_of(mirrored(a, not_a_number), problem.dtype);
+  const linalg::EighResult factors = linalg::eigh(matrices);
+  const HostMatrices w = rows_of(factors.eigenvalues);
+  const HostMatrices v = matrices_of(factors.eigenvectors);
+  const HostMatrices alone = rows_of(linalg::eigvalsh(matrices));
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    expect_equal(v[i] * diagonal_matrix(w[i], problem.rows, problem.rows) * v[i].adjoint(), a[i],
+                 problem.dtype, i);
+    EXPECT_LT(orthogonality_ratio(v[i], problem.dtype), ratio_limit) << "entry " << i;
+    expect_values(w[i], alone[i], a[i].norm(), problem.dtype, 1);
+  }
 }
+
+TEST_P(LinalgResiduals, EighOfRealMatrices) { for_part(Part::real, true, check_eigh); }
+TEST_P(LinalgResiduals, EighOfComplexMatrices) { for_part(Part::complex, true, check_eigh); }
+TEST_P(LinalgResiduals, EighOfTheLargestMatrix) { for_part(Part::largest, true, check_eigh); }
 
 }  // namespace
 }  // namespace trine::test
