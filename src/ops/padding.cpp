@@ -1,6 +1,7 @@
 // roll and pad: gathers at positions that are computed from the result's own.
 #include <algorithm>
 #include <numeric>
+#include <optional>
 #include <utility>
 
 #include "core/text.hpp"
@@ -29,6 +30,32 @@ Tensor shifted_index(std::string_view function, const Frame& frame, std::size_t 
   unit[axis] = 1;
   const DType dtype = position_dtype(function, frame.device, {0, 2 * frame.shape[axis]});
   return convert(iota(function, frame, unit), dtype) - shift;
+}
+
+// The last axis that changes and short ones after it, such as an image's channels, as one axis. The
+// CPU then copies long stretches where it would gather each element.
+struct JoinedAxes {
+  Shape join(Shape shape) const {
+    shape.resize(axis + 1, 0);
+    shape[axis] *= inner;
+    return shape;
+  }
+
+  std::size_t axis;
+  std::int64_t inner;  // The elements for each position along the axis.
+};
+
+// `changes` is 0 for each axis that stays as it is. Unset unless they lie as one axis would.
+std::optional<JoinedAxes> joinable_axes(const Tensor& x, const Shape& changes) {
+  constexpr std::int64_t long_row = 32;
+  if (!x.device().is_cpu() || changes.back() != 0) return std::nullopt;
+  JoinedAxes joined{changes.size() - 1, 1};
+  for (std::size_t& axis = joined.axis; changes[axis] == 0; --axis) {
+    joined.inner *= x.shape()[axis];
+    if (joined.inner >= long_row || x.strides()[axis - 1] != x.strides()[axis] * x.shape()[axis])
+      return std::nullopt;
+  }
+  return joined;
 }
 
 // The positions modulo the period, with no division if they are within one period of its range.
@@ -83,9 +110,13 @@ Shape total_shifts(const Shape& shape, const Shape& shifts, const Shape& axes) {
   return totals;
 }
 
+Shape every_axis(Shape shape) {
+  std::iota(shape.begin(), shape.end(), 0);
+  return shape;
+}
+
 Tensor traced_roll(Tensor x, const Shape& shifts) {
-  Shape axes = shifts;
-  std::iota(axes.begin(), axes.end(), 0);
+  const Shape axes = every_axis(shifts);
   Shape back = shifts;
   for (std::int64_t& shift : back) shift = -shift;
   return differentiate_one(
@@ -126,12 +157,33 @@ Tensor traced_repeating_pad(Tensor x, const std::vector<PadWidths::Pair>& pairs,
   return x;
 }
 
+// For the modes that keep the order of neighbours, and so of the elements within a position.
+std::optional<Tensor> try_pad_joined(const Tensor& x, const Shape& padded,
+                                     std::vector<PadWidths::Pair> pairs, PadMode mode,
+                                     Scalar constant) {
+  if (mode != PadMode::constant && mode != PadMode::wrap) return std::nullopt;
+  Shape growth = padded;
+  for (std::size_t axis = 0; axis < growth.size(); ++axis) growth[axis] -= x.shape()[axis];
+  const std::optional<JoinedAxes> joined = joinable_axes(x, growth);
+  if (!joined) return std::nullopt;
+  while (pairs.size() > joined->axis + 1) pairs.pop_back();
+  pairs.back().before.value *= joined->inner;
+  pairs.back().after.value *= joined->inner;
+  const PadWidths widths(std::move(pairs));
+  return reshape(pad(reshape(x, joined->join(x.shape())), widths, mode, constant), padded);
+}
+
 Tensor roll_axes(Tensor x, const Shape& shifts, const Shape& axes) {
   const Frame frame{x.device(), x.shape()};
   const Shape totals = total_shifts(frame.shape, shifts, axes);
   const auto moved = std::ranges::count_if(totals, [](std::int64_t shift) { return shift != 0; });
   if (moved == 0 || x.size() == 0) return x;
   if (is_traced(x)) return traced_roll(std::move(x), totals);
+  if (const std::optional<JoinedAxes> joined = joinable_axes(x, totals)) {
+    const Shape longer = joined->join(totals);
+    x = reshape(std::move(x), joined->join(frame.shape));
+    return reshape(roll_axes(std::move(x), longer, every_axis(longer)), frame.shape);
+  }
   Strides walk = x.strides();
   std::vector<Pick> picks;
   for (std::size_t axis = 0; axis < totals.size(); ++axis) {
@@ -175,6 +227,8 @@ Tensor pad(Tensor x, const PadWidths& widths, PadMode mode, Scalar constant) {
     return mode == PadMode::constant ? traced_constant_pad(std::move(x), pairs, constant)
                                      : traced_repeating_pad(std::move(x), pairs, mode);
   }
+  if (std::optional<Tensor> result = try_pad_joined(x, frame.shape, pairs, mode, constant))
+    return *std::move(result);
   Strides walk = x.strides();
   std::vector<Pick> picks;
   Operand is_inside = true;

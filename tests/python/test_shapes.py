@@ -83,6 +83,16 @@ def test_pad(draw: Draw) -> None:
     agree("pad", x, widths, mode, **options)
 
 
+@at_random(30)
+def test_roll_and_pad_keep_channels_together(draw: Draw) -> None:
+    channels = draw.choice([[1], [3], [2, 3], [31], [32]])
+    x = draw.array([draw.integer(1, 4), draw.choice([1, 2, 70]), *channels])
+    agree("roll", x, [draw.integer(-1, 1), draw.integer(-90, 90)], [0, 1])
+    pairs = [(draw.integer(0, 1), 0), (draw.integer(0, 5), draw.integer(0, 5))]
+    mode = draw.choice(["constant", "wrap", "reflect"])
+    agree("pad", x, pairs + [(0, 0)] * len(channels), mode)
+
+
 @at_random()
 def test_windows_and_grids(draw: Draw) -> None:
     x = draw.array(draw.shape(1, 3, empty=False))

@@ -94,6 +94,20 @@ TEST_P(Shapes, RollPadTileAndTakeFuseIntoTheirConsumer) {
   EXPECT_HOLDS(y(0, 1), {}, {1999 + 48 * 1 - 1});
 }
 
+TEST_P(Shapes, RollAndPadKeepChannelsTogetherAndFuse) {
+  const Tensor x = counting({3, 2});
+  const Tensor weights = counting(2) + 1;
+  eval(x, weights);
+  const Tensor rolled = roll(x, 1, 0) * weights;
+  const Tensor padded = pad(x, {{1, 0}, {0, 0}}, PadMode::constant, 9) * weights;
+  EXPECT_EQ(cost_of([&] { eval(rolled); }).launches, 1);
+  EXPECT_EQ(cost_of([&] { eval(padded); }).launches, 1);
+  EXPECT_HOLDS(rolled, {3, 2}, {4, 10, 0, 2, 2, 6});
+  EXPECT_HOLDS(padded, {4, 2}, {9, 18, 0, 2, 2, 6, 4, 10});
+  EXPECT_HOLDS(pad(flip(x), {{4, 0}, {0, 0}}, PadMode::wrap), {7, 2},
+               {1, 0, 5, 4, 3, 2, 1, 0, 5, 4, 3, 2, 1, 0});
+}
+
 TEST_P(Shapes, WindowsGridsAndOneHot) {
   EXPECT_HOLDS(sliding_window_view(counting(4) + 1, 3), {2, 3}, {1, 2, 3, 2, 3, 4});
   EXPECT_HOLDS(sliding_window_view(counting({3, 2}), 2, 0), {2, 2, 2}, {0, 2, 1, 3, 2, 4, 3, 5});
