@@ -42,6 +42,7 @@ SUITES = {
     "convolution": script("bench/convolution.py"),
     "factorisations": script("-m", "bench.linalg.factorisations"),
     "kalman": Suite(("python", "bench/linalg/kalman.py", "trine_kalman")),
+    "sorting": script("-m", "bench.sorting"),
     "fft": script("-m", "bench.fft.transforms"),
     "special": script("-m", "bench.special.one_argument"),
     "parametric": script("-m", "bench.special.parametric"),
