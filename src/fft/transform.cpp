@@ -1,7 +1,6 @@
 #include "fft/transform.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 #include "backend/fft.hpp"
@@ -38,8 +37,7 @@ Tensor run_transform(const FourierTransform& transform, const Tensor& in) {
 Tensor run_in_memory_order(FourierTransform transform, Tensor x) {
   if (x.is_contiguous()) return run_transform(transform, x);
   const Strides strides = x.strides();
-  Shape order = strides;
-  std::iota(order.begin(), order.end(), 0);
+  Shape order = identity_order(strides.size());
   std::ranges::stable_sort(order, std::greater(),
                            [&](std::int64_t axis) { return strides.data()[axis]; });
   if (!permute_dims(x, order).is_contiguous()) {

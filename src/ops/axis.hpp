@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -39,6 +40,14 @@ inline Shape shape_along(std::size_t ndim, std::size_t axis, std::int64_t extent
 inline Shape with_leading_ones(Shape shape, std::size_t ndim) {
   while (shape.size() < ndim) shape.insert(shape.begin(), 1);
   return shape;
+}
+
+/// The axes 0, 1, 2 and so on.
+inline Shape identity_order(std::size_t ndim) {
+  Shape order;
+  order.resize(ndim);
+  std::iota(order.begin(), order.end(), 0);
+  return order;
 }
 
 /// One list after the other.

@@ -1,10 +1,10 @@
 // roll and pad: gathers at positions that are computed from the result's own.
 #include <algorithm>
-#include <numeric>
 #include <optional>
 #include <utility>
 
 #include "core/text.hpp"
+#include "ops/axis.hpp"
 #include "ops/derivative.hpp"
 #include "ops/map.hpp"
 #include "ops/picks.hpp"
@@ -110,13 +110,8 @@ Shape total_shifts(const Shape& shape, const Shape& shifts, const Shape& axes) {
   return totals;
 }
 
-Shape every_axis(Shape shape) {
-  std::iota(shape.begin(), shape.end(), 0);
-  return shape;
-}
-
 Tensor traced_roll(Tensor x, const Shape& shifts) {
-  const Shape axes = every_axis(shifts);
+  const Shape axes = identity_order(shifts.size());
   Shape back = shifts;
   for (std::int64_t& shift : back) shift = -shift;
   return differentiate_one(
@@ -182,7 +177,7 @@ Tensor roll_axes(Tensor x, const Shape& shifts, const Shape& axes) {
   if (const std::optional<JoinedAxes> joined = joinable_axes(x, totals)) {
     const Shape longer = joined->join(totals);
     x = reshape(std::move(x), joined->join(frame.shape));
-    return reshape(roll_axes(std::move(x), longer, every_axis(longer)), frame.shape);
+    return reshape(roll_axes(std::move(x), longer, identity_order(longer.size())), frame.shape);
   }
   Strides walk = x.strides();
   std::vector<Pick> picks;

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <memory>
-#include <numeric>
 #include <utility>
 
 #include "backend/registry.hpp"
 #include "core/text.hpp"
 #include "graph/ownership.hpp"
 #include "graph/primitives.hpp"
+#include "ops/axis.hpp"
 #include "ops/rules/rules.hpp"
 #include "ops/tape.hpp"
 #include "trine/binding.hpp"
@@ -32,8 +32,7 @@ void require_same_form(const Tensor& edited, const Shape& shape, DType dtype, De
 
 // The part is x with its axes split, joined or permuted, so the new values may stay pending.
 void edit_whole(Tensor& x, const Placement& part, const std::function<void(Tensor&)>& edit) {
-  Shape order = part.shape;
-  std::iota(order.begin(), order.end(), 0);
+  Shape order = identity_order(part.shape.size());
   std::ranges::stable_sort(order, std::greater{}, [&](std::int64_t axis) {
     return part.strides[static_cast<std::size_t>(axis)];
   });

@@ -1,7 +1,6 @@
 #include "trine/views.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 #include "core/text.hpp"
@@ -17,13 +16,6 @@ namespace trine {
 using namespace detail;
 
 namespace {
-
-Shape identity_order(std::size_t ndim) {
-  Shape order;
-  order.resize(ndim);
-  std::iota(order.begin(), order.end(), 0);
-  return order;
-}
 
 // The axes as positions from the first, in the order given.
 Shape listed_axes(std::string_view function, const Axes& axes, std::size_t ndim) {
