@@ -128,21 +128,16 @@ class BlockedProduct {
   static constexpr std::int64_t width = widest * lanes<T>;
   static constexpr std::int64_t unit = has_every_width ? lanes<T> : width;
 
-  static Window moved(Window window, std::int64_t row, std::int64_t column) {
-    window.address = reinterpret_cast<std::byte*>(Matrix<T>(window).at(row, column));
-    return window;
-  }
-
   static void multiply_band(const Product& band, const std::byte* panels, std::byte* slivers,
                             Lookahead& lookahead) {
     Product tile = band;
     for (std::int64_t row = 0; row < band.m; row += height) {
       tile.m = std::min(height, band.m - row);
-      tile.a = slivers == nullptr ? moved(band.a, row, 0)
+      tile.a = slivers == nullptr ? band.a.moved(row, 0, sizeof(T))
                                   : Window{slivers + row * band.k * sizeof(T), 1, height};
       for (std::int64_t column = 0; column < band.n; column += width) {
         tile.n = std::min(width, band.n - column);
-        tile.out = moved(band.out, row, column);
+        tile.out = band.out.moved(row, column, sizeof(T));
         multiply_narrowest<widest>(tile, elements<T>(panels) + column * band.k, lookahead);
       }
     }

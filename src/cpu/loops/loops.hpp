@@ -39,6 +39,11 @@ struct Window {
   bool is_packed(Tile tile) const {
     return column_stride == 1 && (row_stride == tile.columns || tile.rows == 1);
   }
+  Window moved(std::int64_t row, std::int64_t column, std::int64_t itemsize) const {
+    return {address + (row * row_stride + column * column_stride) * itemsize, row_stride,
+            column_stride};
+  }
+  Window flipped() const { return {address, column_stride, row_stride}; }
 };
 
 /// A value for each element of some rows.

@@ -26,8 +26,6 @@ std::int64_t even_piece(std::int64_t extent, std::int64_t most) {
   return ceil_divide(extent, ceil_divide(extent, most));
 }
 
-Window flipped(Window window) { return {window.address, window.column_stride, window.row_stride}; }
-
 class BandWalk {
  public:
   BandWalk(const Product& product, const BandLoops& loops)
@@ -47,7 +45,7 @@ class BandWalk {
     for (std::optional<Corner> corner = Corner{}; corner; corner = next_band(*corner)) {
       const Product band = band_at(*corner);
       if (corner->row == 0) loops_.pack_panels(panels, band.b, {band.k, band.n});
-      if (slivers != nullptr) loops_.pack_slivers(slivers, flipped(band.a), {band.k, band.m});
+      if (slivers != nullptr) loops_.pack_slivers(slivers, band.a.flipped(), {band.k, band.m});
       Lookahead lookahead = look_ahead(*corner, band);
       loops_.multiply(band, panels, slivers, lookahead);
       if (product_.finish != nullptr && corner->step + band.k == product_.k) {
@@ -82,16 +80,11 @@ class BandWalk {
     return corner.row < product_.m ? corner : next_block(corner);
   }
 
-  Window moved(Window window, std::int64_t row, std::int64_t column) const {
-    window.address += (row * window.row_stride + column * window.column_stride) * loops_.itemsize;
-    return window;
-  }
-
   Product band_at(Corner corner) const {
     const auto [column, step, row] = corner;
-    return {moved(product_.out, row, column),
-            moved(product_.a, row, step),
-            moved(product_.b, step, column),
+    return {product_.out.moved(row, column, loops_.itemsize),
+            product_.a.moved(row, step, loops_.itemsize),
+            product_.b.moved(step, column, loops_.itemsize),
             std::min(band_rows, product_.m - row),
             std::min(breadth_, product_.n - column),
             std::min(depth_, product_.k - step),
@@ -122,7 +115,7 @@ class BandWalk {
   // Lists one of so many parts of a matrix, as far as there is room.
   void list_lines(Window window, Tile tile, std::int64_t part = 0, std::int64_t parts = 1) {
     if (window.column_stride != 1) {
-      window = flipped(window);
+      window = window.flipped();
       std::swap(tile.rows, tile.columns);
     }
     const std::int64_t across = ceil_divide(tile.columns * loops_.itemsize, cache_line);
@@ -131,7 +124,7 @@ class BandWalk {
         std::min(tile.rows * (part + 1) / parts, first + (room_ - count_) / across);
     const std::byte** next = lines_ + count_;
     for (std::int64_t row = first; row < end; ++row) {
-      const std::byte* start = moved(window, row, 0).address;
+      const std::byte* start = window.moved(row, 0, loops_.itemsize).address;
       for (std::int64_t line = 0; line < across; ++line) *next++ = start + line * cache_line;
     }
     count_ = next - lines_;

@@ -35,11 +35,10 @@ struct HeadMatrix {
   }
 
   Window from(std::int64_t row, std::int64_t column = 0) const {
-    const auto [address, down, across] = whole;
-    return {address + (row * down + column * across) * size, down, across};
+    return whole.moved(row, column, size);
   }
   Window transposed_from(std::int64_t row, std::int64_t column = 0) const {
-    return {from(row, column).address, whole.column_stride, whole.row_stride};
+    return from(row, column).flipped();
   }
 
   std::int64_t size;

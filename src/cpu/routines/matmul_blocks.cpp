@@ -138,11 +138,6 @@ class Multiplication {
     return stride > blas_limit ? 1 : std::min(extent, blas_limit);
   }
 
-  Window moved(Window window, std::int64_t row, std::int64_t column) const {
-    window.address += (row * window.row_stride + column * window.column_stride) * size_;
-    return window;
-  }
-
   Product matrices(std::int64_t batch, std::byte* out) const {
     Product product = whole_;
     product.out.address = out + batch * whole_.m * whole_.n * size_;
@@ -163,20 +158,20 @@ class Multiplication {
     const std::int64_t end = std::min(whole_.k, (slice + 1) * depth_);
     const std::int64_t step =
         within_limit(depth_, std::max(whole_.a.column_stride, whole_.b.row_stride));
-    const Window out = moved(product.out, row, column);
+    const Window out = product.out.moved(row, column, size_);
     const Tile tile{row_end - row, std::min(columns_, whole_.n - column)};
     const Finisher* finish = method_.finish && slices_ == 1 ? &method_.finish : nullptr;
     for (std::int64_t i = slice * depth_; i < end; i += step) {
-      method_.multiply({out, moved(product.a, row, i), moved(product.b, i, column), tile.rows,
-                        tile.columns, std::min(step, end - i), i > slice * depth_,
+      method_.multiply({out, product.a.moved(row, i, size_), product.b.moved(i, column, size_),
+                        tile.rows, tile.columns, std::min(step, end - i), i > slice * depth_,
                         i + step >= end ? finish : nullptr});
     }
     if (finish != nullptr && !method_.is_blocked) (*finish)(out.address, tile);
     const std::int64_t below = std::max(row, column + tile.columns);
     if (!is_symmetric_ || below >= row_end) return;
     find_transfers(size_ == 8 ? Format::bits64 : Format::bits32)
-        .unpack({moved(product.out, column, below).address, 1, whole_.n},
-                moved(product.out, below, column).address, whole_.n,
+        .unpack({product.out.moved(column, below, size_).address, 1, whole_.n},
+                product.out.moved(below, column, size_).address, whole_.n,
                 {row_end - below, tile.columns});
   }
 
