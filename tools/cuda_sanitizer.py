@@ -26,12 +26,13 @@ from pathlib import Path
 
 VERDICTS = {"OK": "clean", "SKIPPED": "skipped", "FAILED": "failed"}
 SETTLED = ("clean", "skipped")
+# Under the sanitizer, a death test hangs unless GoogleTest starts its process by fork.
+VARIABLES = {**os.environ, "TRINE_TEST_DEVICES": "cuda", "GTEST_DEATH_TEST_USE_FORK": "1"}
 
 
 def tests_of(program: Path) -> list[str]:
     words = [str(program), "--gtest_list_tests"]
-    variables = {**os.environ, "TRINE_TEST_DEVICES": "cuda"}
-    listing = subprocess.run(words, env=variables, capture_output=True, text=True, check=True)
+    listing = subprocess.run(words, env=VARIABLES, capture_output=True, text=True, check=True)
     names = []
     suite = ""
     for line in listing.stdout.splitlines():
@@ -54,7 +55,7 @@ class Batch:
         self.log = tempfile.TemporaryFile()  # noqa: SIM115
         self.process = subprocess.Popen(
             [*sanitizer, program, f"--gtest_filter={':'.join(tests)}"],
-            env={**os.environ, "TRINE_TEST_DEVICES": "cuda"},
+            env=VARIABLES,
             stdout=self.log,
             stderr=subprocess.STDOUT,
             start_new_session=True,

@@ -61,7 +61,7 @@ void for_each_problem(bool only_square, const Check& check) {
   check_each(problems(only_square), check);
 }
 
-// Jacobi's method is tested in these parts, as racecheck's memory grows with a process's work.
+// Jacobi's method is tested in these parts, which can run side by side under a sanitizer.
 enum class Part : std::uint8_t { real, complex, largest };
 
 void for_part(Part part, bool only_square, const Check& check) {
