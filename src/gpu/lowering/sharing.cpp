@@ -110,6 +110,10 @@ class Sharing {
         array.twin != known.twin || array.reach != known.reach || array.reach >= Reach::packed) {
       return false;
     }
+    // Single elements have nothing to share, and a loop that cycles through a table of them would
+    // compile for each place at which it can wrap round.
+    const Footprint range = array_footprint(launch_.extents, launch_.arrays[b]);
+    if (step.kind == StepKind::load && range.first == range.last) return false;
     const bool can_drop = form_.spacing == Spacing::stacked && step.kind == StepKind::load;
     const std::int64_t stride = can_drop ? launch_.arrays[b].strides[launch_.row_axes - 2] : 0;
     for (std::int64_t drop = 0; drop <= (stride > 0 ? max_drop_gap : 0); ++drop) {

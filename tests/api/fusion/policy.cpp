@@ -85,6 +85,30 @@ TEST_P(Fusion, NumbersAndSizesDoNotRecompile) {
   EXPECT_EQ(cost.compiles, 0);
 }
 
+TEST_P(Fusion, CyclingThroughATableDoesNotRecompile) {
+  const Tensor table = counting(100);
+  eval(table);
+  for (const int size : {1, 64}) {
+    const Tensor start = counting(size);
+    eval(start);
+    const auto run = [&](int first) {
+      Tensor x = start;
+      double wanted = 0;
+      for (int step = first; step < first + 8; ++step) {
+        x = x * 2 + table(step % 100);
+        wanted = wanted * 2 + step % 100;
+      }
+      eval(x);
+      EXPECT_EQ(x.to_vector<float>()[0], wanted);
+    };
+    run(0);
+    const Stats cost = cost_of([&] {
+      for (int first = 90; first < 100; ++first) run(first);
+    });
+    EXPECT_EQ(cost.compiles, 0);
+  }
+}
+
 TEST_P(Fusion, AValueUsedAgainAndAgainIsKept) {
   const Tensor x = counting(1000);
   const Tensor costly = sin(x) * 0 + 1;
