@@ -4,9 +4,9 @@
 #include <optional>
 #include <utility>
 
-#include "cpu/scratch.hpp"
-
+#include "backend/interruption.hpp"
 #include "cpu/cache_size.hpp"
+#include "cpu/scratch.hpp"
 
 namespace trine::detail::cpu {
 
@@ -44,7 +44,10 @@ class BandWalk {
         scratch.take<const std::byte*>((is_one_band() ? 0 : most_lines_ahead) + Lookahead::burst);
     for (std::optional<Corner> corner = Corner{}; corner; corner = next_band(*corner)) {
       const Product band = band_at(*corner);
-      if (corner->row == 0) loops_.pack_panels(panels, band.b, {band.k, band.n});
+      if (corner->row == 0) {
+        check_for_interruption();
+        loops_.pack_panels(panels, band.b, {band.k, band.n});
+      }
       if (slivers != nullptr) loops_.pack_slivers(slivers, band.a.flipped(), {band.k, band.m});
       Lookahead lookahead = look_ahead(*corner, band);
       loops_.multiply(band, panels, slivers, lookahead);

@@ -3,6 +3,7 @@
 #include "cpu/routines/matmul_blocks.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "backend/interruption.hpp"
@@ -55,6 +56,8 @@ class Multiplication {
  private:
   // Of a symmetric result, strips of about so many columns are computed from the diagonal down.
   static constexpr std::int64_t strip = 48;
+  // An interruption is seen within so many, which take about a second.
+  static constexpr double brief_cycles = 4e9;
 
   bool is_with_own_transpose() const {
     const auto& [out, a, b, m, n, k, onto, finish] = whole_;
@@ -88,10 +91,15 @@ class Multiplication {
     columns_ = within_limit(columns_, whole_.b.column_stride);
     depth_ = within_limit(depth_, 1);
     slices_ = ceil_divide(whole_.k, depth_);
+    step_ = within_limit(depth_, std::max(whole_.a.column_stride, whole_.b.row_stride));
+    // A blocked multiplier looks for an interruption by itself. The others are slower for their
+    // size.
+    const double steps = std::ceil(4 * block_cycles() / brief_cycles);
+    if (!method_.is_blocked && steps > 1) step_ = cut(step_, static_cast<std::int64_t>(steps), 8);
   }
 
   // Every block packs its own operands, so there are no more blocks than it takes to give each
-  // worker an even share, and to let an interruption be seen within about a second.
+  // worker an even share, and to keep a wide block brief.
   void cut_among(std::int64_t workers, bool may_cut_depth) {
     rows_ = whole_.m;
     columns_ = whole_.n;
@@ -101,7 +109,7 @@ class Multiplication {
     for (;;) {
       const std::int64_t blocks = batches_ * row_cuts * column_cuts * depth_cuts;
       const bool is_even = 8 * blocks >= 7 * round_up(blocks, workers);
-      const bool is_brief = block_cycles() < 4e9 || std::max(rows_, columns_) <= 1024;
+      const bool is_brief = block_cycles() < brief_cycles || std::max(rows_, columns_) <= 1024;
       if ((is_even && is_brief) || block_cycles() < 4 * cycles_worth_sharing) return;
       // Slices of k cost a pass over their results, which only a small result can afford.
       if (may_cut_depth && depth_ >= 16 * std::max(rows_, columns_) &&
@@ -156,15 +164,14 @@ class Multiplication {
     if (is_symmetric_) row = std::max(row, column);
     if (row >= row_end) return;
     const std::int64_t end = std::min(whole_.k, (slice + 1) * depth_);
-    const std::int64_t step =
-        within_limit(depth_, std::max(whole_.a.column_stride, whole_.b.row_stride));
     const Window out = product.out.moved(row, column, size_);
     const Tile tile{row_end - row, std::min(columns_, whole_.n - column)};
     const Finisher* finish = method_.finish && slices_ == 1 ? &method_.finish : nullptr;
-    for (std::int64_t i = slice * depth_; i < end; i += step) {
+    for (std::int64_t i = slice * depth_; i < end; i += step_) {
+      check_for_interruption();
       method_.multiply({out, product.a.moved(row, i, size_), product.b.moved(i, column, size_),
-                        tile.rows, tile.columns, std::min(step, end - i), i > slice * depth_,
-                        i + step >= end ? finish : nullptr});
+                        tile.rows, tile.columns, std::min(step_, end - i), i > slice * depth_,
+                        i + step_ >= end ? finish : nullptr});
     }
     if (finish != nullptr && !method_.is_blocked) (*finish)(out.address, tile);
     const std::int64_t below = std::max(row, column + tile.columns);
@@ -184,7 +191,6 @@ class Multiplication {
     parallel_for(batches_ * pieces, grain_for(block_cycles()),
                  [&](std::int64_t begin, std::int64_t end) {
                    for (std::int64_t task = begin; task < end; ++task) {
-                     check_for_interruption();
                      if (pieces == 1) {
                        multiply_block(matrices(task, out), 0, 0, 0);
                        continue;
@@ -208,6 +214,7 @@ class Multiplication {
   std::int64_t columns_ = 0;
   std::int64_t depth_ = 0;
   std::int64_t slices_ = 1;
+  std::int64_t step_ = 0;  // The depth of one call of the multiplier.
 };
 
 }  // namespace
