@@ -1,5 +1,6 @@
 // PCG XSL RR 128/64 is O'Neill's, and xoshiro256++ is Blackman and Vigna's.
 #include "backend/engines.hpp"
+#include "core/lasting.hpp"
 
 #include <bit>
 
@@ -71,9 +72,11 @@ Doublings doublings_of(Recurrence recurrence, const Jump& one_step) {
 }
 
 const Jump& jump_by_power(Recurrence recurrence, int exponent) {
-  static const std::array tables{
-      doublings_of(Recurrence::pcg64, {{pcg_multiplier[0], pcg_multiplier[1], 1, 0}}),
-      doublings_of(Recurrence::xoshiro256, {{2, 0, 0, 0}})};
+  const auto& tables = lasting([] {
+    return std::array{
+        doublings_of(Recurrence::pcg64, {{pcg_multiplier[0], pcg_multiplier[1], 1, 0}}),
+        doublings_of(Recurrence::xoshiro256, {{2, 0, 0, 0}})};
+  });
   return tables[static_cast<std::size_t>(recurrence)][static_cast<std::size_t>(exponent)];
 }
 

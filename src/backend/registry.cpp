@@ -11,6 +11,7 @@
 #include "backend/interception.hpp"
 #include "backend/registration.hpp"
 #include "backend/settings.hpp"
+#include "core/lasting.hpp"
 #include "core/text.hpp"
 #include "trine/error.hpp"
 
@@ -49,10 +50,8 @@ struct PlatformState {
 // The built-in platforms, and then the registered ones. It only grows, so reading takes no lock.
 class PlatformList {
  public:
-  // Never destroyed: tensors may outlive any static object.
   static PlatformList& instance() {
-    static auto* const list = new PlatformList;
-    return *list;
+    return lasting([] { return PlatformList(); });
   }
 
   std::size_t size() const { return size_.load(std::memory_order_acquire); }
@@ -160,8 +159,7 @@ Device device_from_environment() {
 }
 
 std::atomic<Device>& default_device_slot() {
-  static std::atomic<Device> device{device_from_environment()};
-  return device;
+  return lasting([] { return std::atomic<Device>(device_from_environment()); });
 }
 
 }  // namespace
@@ -200,7 +198,9 @@ std::vector<Backend*> open_backends() {
   return open;
 }
 
-void disown_gpus() noexcept {
+void prepare_devices_for_child() noexcept {
+  // Another thread may have been opening the CPU, which the child then does anew.
+  std::construct_at(&state_of(0).mutex);
   for (std::size_t platform = 1; platform < platform_count(); ++platform) {
     PlatformState& state = state_of(platform);
     if (!state.has_been_asked) continue;

@@ -33,7 +33,8 @@ int count_like(Device device);
 /// The back ends that have been opened.
 std::vector<Backend*> open_backends();
 
-/// For a forked child: makes every use of a GPU throw, if the parent had opened its driver.
-void disown_gpus() noexcept;
+/// For a forked child: leaves it the CPU, and makes every use of a GPU throw if the parent had
+/// opened its driver.
+void prepare_devices_for_child() noexcept;
 
 }  // namespace trine::detail

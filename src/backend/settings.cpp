@@ -10,6 +10,7 @@
 #include <sched.h>
 #endif
 
+#include "core/lasting.hpp"
 #include "core/text.hpp"
 #include "trine/error.hpp"
 
@@ -61,8 +62,7 @@ bool is_on(const char* variable) {
 int usable_cores() { return std::clamp(allowed_cores(), 1, core_quota()); }
 
 int machine_cores() {
-  static const int cores = usable_cores();
-  return cores;
+  return lasting([] { return usable_cores(); });
 }
 
 std::string_view environment(const char* name) {
@@ -71,10 +71,11 @@ std::string_view environment(const char* name) {
 }
 
 Settings& settings() {
-  static Settings instance{.thread_count = initial_thread_count(),
-                           .fusion = is_on("TRINE_FUSION"),
-                           .vendor_routines = is_on("TRINE_VENDOR")};
-  return instance;
+  return lasting([] {
+    return Settings{.thread_count = initial_thread_count(),
+                    .fusion = is_on("TRINE_FUSION"),
+                    .vendor_routines = is_on("TRINE_VENDOR")};
+  });
 }
 
 }  // namespace trine::detail

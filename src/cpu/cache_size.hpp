@@ -5,13 +5,14 @@
 
 #include <cstdint>
 
+#include "core/lasting.hpp"
+
 namespace trine::detail::cpu {
 
 /// Of one core. 0 or less if the system does not tell.
 inline std::int64_t second_level_cache_bytes() {
 #ifdef _SC_LEVEL2_CACHE_SIZE
-  static const std::int64_t bytes = sysconf(_SC_LEVEL2_CACHE_SIZE);
-  return bytes;
+  return lasting([] { return sysconf(_SC_LEVEL2_CACHE_SIZE); });
 #else
   return 0;
 #endif

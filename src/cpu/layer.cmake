@@ -28,8 +28,18 @@ target_link_libraries(trine_internal INTERFACE ${TRINE_OPENBLAS_LIBRARY})
 if(TRINE_OPENBLAS_LIBRARY MATCHES "\\.a$" AND NOT APPLE)
   get_filename_component(archive ${TRINE_OPENBLAS_LIBRARY} NAME)
   target_link_options(trine_internal INTERFACE LINKER:--exclude-libs,${archive}
-                                               LINKER:--wrap=blas_thread_init)
-  set_source_files_properties(cpu/routines/blas.cpp PROPERTIES COMPILE_DEFINITIONS TRINE_OWN_OPENBLAS)
+                      LINKER:--wrap=blas_thread_init,--wrap=gotoblas_dynamic_quit
+                      LINKER:--wrap=dlartg_,--wrap=zlartg_)
+  set_source_files_properties(cpu/routines/blas.cpp PROPERTIES COMPILE_DEFINITIONS
+                                                                     TRINE_OWN_OPENBLAS)
+  include(${PROJECT_SOURCE_DIR}/cmake/blas_buffer.cmake)
+  trine_measure_blas_buffer(${TRINE_OPENBLAS_LIBRARY})
+  if(TRINE_BLAS_BUFFER_BYTES)
+    target_link_options(trine_internal INTERFACE
+                        LINKER:--wrap=blas_memory_alloc,--wrap=blas_memory_free)
+    set_source_files_properties(cpu/routines/blas_buffers.cpp PROPERTIES COMPILE_DEFINITIONS
+                                TRINE_BLAS_BUFFER_BYTES=${TRINE_BLAS_BUFFER_BYTES})
+  endif()
 endif()
 
 # Highway includes each of these again for each instruction set, so they cannot share a unit.

@@ -8,12 +8,14 @@
 #include <chrono>
 #include <condition_variable>
 #include <exception>
+#include <memory>
 #include <mutex>
 #include <thread>
 #include <utility>
 
 #include "backend/interruption.hpp"
 #include "backend/settings.hpp"
+#include "core/lasting.hpp"
 #include "cpu/cache.hpp"
 
 namespace trine::detail::cpu {
@@ -57,8 +59,6 @@ bool spin_until(Condition condition) {
 // in, so a sleeping or descheduled worker costs nothing but its help.
 class ThreadPool {
  public:
-  explicit ThreadPool(const ThreadPool* abandoned) : abandoned_(abandoned) {}
-
   // False if another loop is running.
   bool try_run(std::int64_t count, std::int64_t grain, RangeFunction function, int threads) {
     if (busy_.exchange(true, std::memory_order_acquire)) return false;
@@ -191,7 +191,6 @@ class ThreadPool {
     } while (thread >= woken_threads_);
   }
 
-  [[maybe_unused]] const ThreadPool* abandoned_;  // Kept in sight of leak checkers.
   std::atomic<bool> busy_{false};
   int workers_ = 0;
 
@@ -212,15 +211,13 @@ class ThreadPool {
   std::array<Share, max_thread_count> shares_;
 };
 
-// The pool is never destroyed, so it serves destructors that run at exit. A forked child has none
-// of its threads, and may have its lock held, so it gets a new one.
 ThreadPool& pool() {
-  static ThreadPool* current = [] {
-    pthread_atfork(nullptr, nullptr, [] { current = new ThreadPool(current); });
-    return new ThreadPool(nullptr);
-  }();
-  return *current;
+  return lasting([] { return ThreadPool(); });
 }
+
+// A forked child has none of the pool's threads, and may find its lock held.
+[[maybe_unused]] const int pool_renewal =
+    pthread_atfork(nullptr, nullptr, [] { std::construct_at(&pool()); });
 
 }  // namespace
 

@@ -8,10 +8,12 @@
 #include <fstream>
 
 #include "backend/settings.hpp"
+#include "core/lasting.hpp"
 #include "core/text.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/parallel.hpp"
 #include "cpu/routines/blas.hpp"
+#include "cpu/routines/blas_buffers.hpp"
 #include "cpu/routines/engine_bits.hpp"
 #include "cpu/routines/fft/fft.hpp"
 #include "cpu/routines/routines.hpp"
@@ -101,6 +103,7 @@ class CpuBackend final : public Backend {
     routines().banded_attention = banded_attention;
     routines().attention_gradients = attention_gradients;
     routines().convolve = [this](const Convolution& arguments) { convolve(*this, arguments); };
+    allocator().add_cache(release_blas_buffers_);
   }
 
   void synchronize() override {}
@@ -118,14 +121,15 @@ class CpuBackend final : public Backend {
             std::size_t bytes) override {
     copy(destination, static_cast<const std::byte*>(source.handle()) + offset, bytes);
   }
+
+  std::shared_ptr<const std::function<void()>> release_blas_buffers_ =
+      std::make_shared<const std::function<void()>>(release_blas_buffers);
 };
 
 std::unique_ptr<Backend> open_device(Device device) {
   if (const std::string_view limit = environment("TRINE_CPU_LIMIT"); !limit.empty())
     limit_instruction_set(limit);
-  // Like the back end, it is never destroyed.
-  static auto* const memory = new HostMemory;
-  return std::make_unique<CpuBackend>(device, *memory);
+  return std::make_unique<CpuBackend>(device, lasting([] { return HostMemory(); }));
 }
 
 }  // namespace

@@ -12,6 +12,10 @@
 
 namespace trine::detail::cpu {
 
+/// Calls `obtain`, which gives null if it has no room, and again once the CPU's caches are freed.
+/// Then throws MemoryError.
+void* obtain_working_memory(std::size_t bytes, void* (*obtain)(std::size_t));
+
 /// Hands out uninitialised, aligned memory: from itself, so usually from the stack, and from the
 /// heap once that is used up. All of it is freed together.
 class Scratch {

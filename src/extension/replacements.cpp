@@ -8,16 +8,15 @@
 #include "backend/interception.hpp"
 #include "backend/running_replacer.hpp"
 #include "core/brief_mutex.hpp"
+#include "core/lasting.hpp"
 
 namespace trine::detail {
 
 namespace {
 
 struct ReplacerList {
-  // Never destroyed: a routine may run in the destructor of any static object.
   static ReplacerList& instance() {
-    static auto* const list = new ReplacerList;
-    return *list;
+    return lasting([] { return ReplacerList(); });
   }
 
   void note_change() {

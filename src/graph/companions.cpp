@@ -1,4 +1,5 @@
 #include "graph/companions.hpp"
+#include "core/lasting.hpp"
 
 #include <algorithm>
 
@@ -56,8 +57,7 @@ class Relatives {
  private:
   // Guarded by the graph's lock, and kept so that a loop allocates nothing.
   static std::vector<Kinship>& room() {
-    static auto* const list = new std::vector<Kinship>;
-    return *list;
+    return lasting([] { return std::vector<Kinship>(); });
   }
 
   const Walk& walk_;

@@ -11,6 +11,8 @@
 
 #include "backend/settings.hpp"
 #include "backend/warning.hpp"
+#include "core/brief_mutex.hpp"
+#include "core/lasting.hpp"
 #include "scalar/formula.hpp"
 
 namespace trine::detail {
@@ -99,13 +101,12 @@ void prepare_kernels(Schedule& schedule, const std::deque<Rehearsal>& rehearsals
 void note_compile(const Schedule& schedule) {
   constexpr std::size_t remembered = 64;
   constexpr std::ptrdiff_t too_many = 48;
-  static constinit std::mutex mutex;
   static constinit std::array<OpSet, remembered> recent{};
   static constinit std::size_t compiles = 0;
   static constinit bool has_warned = false;
 
   const OpSet ops = ops_of(schedule);
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(lasting([] { return BriefMutex(); }));
   recent[compiles++ % remembered] = ops;
   if (has_warned || std::ranges::count(recent, ops) < too_many) return;
   has_warned = true;

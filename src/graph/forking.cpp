@@ -6,6 +6,7 @@
 
 #include "backend/registry.hpp"
 #include "core/brief_mutex.hpp"
+#include "core/lasting.hpp"
 #include "graph/evaluate.hpp"
 
 namespace trine::detail {
@@ -30,7 +31,7 @@ void resume_parent() {
 
 void begin_child() {
   BriefMutex::unlock_all();
-  disown_gpus();
+  prepare_devices_for_child();
   forget_evaluations_of_others(*graph_over_fork);
   std::destroy_at(graph_over_fork);
   // It knows its holder by a thread id, which has changed.
@@ -43,8 +44,7 @@ void begin_child() {
 }  // namespace
 
 std::shared_mutex& overwriting_mutex() {
-  static auto* const mutex = new std::shared_mutex;
-  return *mutex;
+  return lasting([] { return std::shared_mutex(); });
 }
 
 }  // namespace trine::detail

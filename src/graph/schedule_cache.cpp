@@ -1,4 +1,5 @@
 #include "graph/schedule_cache.hpp"
+#include "core/lasting.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -24,10 +25,8 @@ struct ScheduleCache {
   std::size_t words = 0;
   std::shared_ptr<const Schedule> none;
 
-  // Never destroyed: tensors may be read by the destructor of any static object.
   static ScheduleCache& instance() {
-    static auto* const cache = new ScheduleCache;
-    return *cache;
+    return lasting([] { return ScheduleCache(); });
   }
 };
 

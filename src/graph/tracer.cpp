@@ -1,6 +1,7 @@
 #include "graph/tracer.hpp"
 
 #include "backend/recorder.hpp"
+#include "core/lasting.hpp"
 #include "core/text.hpp"
 #include "trine/error.hpp"
 
@@ -14,9 +15,7 @@ thread_local std::uint64_t lowest_visible_level = 0;
 }  // namespace
 
 const std::shared_ptr<TraceLevel>& TraceLevel::ambient() {
-  // Never freed, as a static tensor may need it to the end.
-  static const auto* const level = new std::shared_ptr<TraceLevel>(std::make_shared<TraceLevel>());
-  return *level;
+  return lasting([] { return std::make_shared<TraceLevel>(); });
 }
 
 std::shared_ptr<TraceLevel> TraceLevel::open(bool is_forward) {

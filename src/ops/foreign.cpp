@@ -11,6 +11,7 @@
 #include "backend/registry.hpp"
 #include "core/brief_mutex.hpp"
 #include "core/dtypes.hpp"
+#include "core/lasting.hpp"
 #include "core/text.hpp"
 #include "graph/ownership.hpp"
 #include "graph/primitives.hpp"
@@ -54,10 +55,8 @@ struct Loans {
   std::vector<Addresses> ranges;
   std::atomic<bool> has_any{false};
 
-  // Never destroyed: a Borrow may outlive any static object.
   static Loans& instance() {
-    static auto* const loans = new Loans;
-    return *loans;
+    return lasting([] { return Loans(); });
   }
 };
 

@@ -1,6 +1,7 @@
 #include <array>
 
 #include "backend/registry.hpp"
+#include "core/lasting.hpp"
 #include "cpu/platform.hpp"
 #include "cuda/platform.hpp"
 #include "webgpu/platform.hpp"
@@ -8,12 +9,7 @@
 namespace trine::detail {
 
 std::span<const Platform> platforms() {
-  static const std::array list{
-      cpu::platform(),
-      cuda::platform(),
-      webgpu::platform(),
-  };
-  return list;
+  return lasting([] { return std::array{cpu::platform(), cuda::platform(), webgpu::platform()}; });
 }
 
 }  // namespace trine::detail

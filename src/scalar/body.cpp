@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/brief_mutex.hpp"
+#include "core/lasting.hpp"
 
 namespace trine::detail::scalar {
 
@@ -50,10 +51,8 @@ struct BodyTable {
   std::unordered_map<std::string, std::uint64_t> numbers;
 };
 
-// Never destroyed, as a static object's destructor may evaluate a tensor.
 BodyTable& body_table() {
-  static auto* const table = new BodyTable;
-  return *table;
+  return lasting([] { return BodyTable(); });
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-"""Ctrl-C, fork and long runs, each in a process of its own."""
+"""Ctrl-C, fork, exit, a full address space and long runs, each in a process of its own."""
 
 import subprocess
 import sys
@@ -80,6 +80,7 @@ def test_interrupted_work_can_be_taken_up_again():
         ("tr.ones((8000, 8000), dtype='float32')", "x.__matmul__, [x]"),
         ("tr.sin(tr.arange(2**25, dtype='float64'))", "ops.argsort, [x], [0], [False], [True]"),
         ("tr.ones((4000, 4001), dtype='complex128')", "ops.fft2, [x], [None], [(0, 1)], [None]"),
+        ("tr.ones((400, 100_000), dtype='int64')", "x.__matmul__, [tr.copy(x.T)]"),
     ],
 )
 def test_ctrl_c_ends_a_large_routine(operand, routine):
@@ -129,6 +130,82 @@ def test_a_child_computes_what_another_thread_was_computing():
         for _ in range(40):
             threading.Event().wait(0.001)
             in_child(check)
+    """)
+
+
+def test_a_child_multiplies_while_another_thread_is_in_openblas():
+    run("""
+        a = tr.ones((3000, 12, 12), dtype="complex64")
+        def multiply():
+            assert complex((a @ a)[-1, 0, 0]) == 12
+        def keep_busy():
+            while True:
+                multiply()
+        threading.Thread(target=keep_busy, daemon=True).start()
+        for _ in range(150):
+            in_child(lambda: (multiply(), os._exit(0)))
+    """)
+
+
+def test_a_child_does_what_another_thread_was_doing_for_the_first_time():
+    run("""
+        def compute():
+            a = tr.ones((300, 300))
+            assert float((a @ a)[0, 0]) == 300 and float(tr.fft.fft(a)[0, 0].real) == 300
+        def fork_during_first_use():
+            first = threading.Thread(target=compute)
+            first.start()
+            while first.is_alive():
+                in_child(lambda: (compute(), os._exit(0)))
+            os._exit(0)
+        for _ in range(100):
+            in_child(fork_during_first_use)
+    """)
+
+
+@pytest.mark.parametrize("function", ["eigvals", "svdvals"])
+def test_exit_while_threads_are_in_lapack(function):
+    for _ in range(4):
+        run(f"""
+            a = tr.Generator(1).standard_normal((700, 700))
+            def keep_busy():
+                while True:
+                    tr.eval(tr.linalg.{function}(a))
+            for _ in range(3):
+                threading.Thread(target=keep_busy, daemon=True).start()
+            threading.Event().wait(0.25)
+        """)
+
+
+@pytest.mark.parametrize(
+    "call",
+    ["tr.linalg.solve(a, a)", "tr.linalg.eigvals(a)", "(a * 1j) @ a", "tr.linalg.svdvals(a)"],
+)
+def test_openblas_takes_cached_memory_or_raises(call):
+    run(f"""
+        import resource
+        a = tr.Generator(1).standard_normal((400, 400))
+        wanted = np.array({call})
+        tr.release_cached_memory()
+        with open("/proc/self/statm") as file:
+            mapped = int(file.read().split()[0]) * os.sysconf("SC_PAGESIZE")
+        resource.setrlimit(resource.RLIMIT_AS, (mapped + 2**29, -1))
+        tr.set_thread_count(1)
+        held = []
+        try:
+            while True:
+                held.append(tr.ones(2**20) + len(held))
+                tr.eval(held[-1])
+        except MemoryError:
+            del held[-3:]
+        try:
+            tr.eval({call})
+            sys.exit("there was room")
+        except MemoryError as error:
+            assert "working memory" in str(error), error
+        held.clear()
+        assert tr.memory_stats("cpu")["bytes_cached"] > 2**28
+        assert (np.asarray({call}) == wanted).all()
     """)
 
 

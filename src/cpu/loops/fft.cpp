@@ -1,6 +1,7 @@
 // The loops that move lines to and from blocks, and that multiply them by tables.
 #include <algorithm>
 
+#include "core/lasting.hpp"
 #include "cpu/loops/fft_loops.hpp"
 #include "cpu/loops/targets.hpp"
 
@@ -298,11 +299,9 @@ HWY_EXPORT(double_fft_loops);
 template <class T>
 const FftLoops<T>& fft_loops() {
   if constexpr (std::is_same_v<T, float>) {
-    static const FftLoops<T>* const loops = HWY_DYNAMIC_DISPATCH(single_fft_loops)();
-    return *loops;
+    return *lasting([] { return HWY_DYNAMIC_DISPATCH(single_fft_loops)(); });
   } else {
-    static const FftLoops<T>* const loops = HWY_DYNAMIC_DISPATCH(double_fft_loops)();
-    return *loops;
+    return *lasting([] { return HWY_DYNAMIC_DISPATCH(double_fft_loops)(); });
   }
 }
 

@@ -3,19 +3,40 @@
 #include <complex>
 #include <string_view>
 
+#include "backend/interruption.hpp"
+#include "core/lasting.hpp"
 #include "core/text.hpp"
 #include "cpu/routines/linalg/lapack.hpp"
 
-// trine's pool does the threading. Left alone, OpenBLAS starts a thread for each core as it is
-// loaded, and they spin for a while; the linker sends that call here instead.
+// The linker sends OpenBLAS's calls to some of its own functions here.
 #ifdef TRINE_OWN_OPENBLAS
+// NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
 extern int blas_cpu_number;
-int __wrap_blas_thread_init() {  // NOLINT(readability-identifier-naming)
+void __real_dlartg_(void* f, void* g, void* cosine, void* sine, void* r);
+void __real_zlartg_(void* f, void* g, void* cosine, void* sine, void* r);
+
+// trine's pool does the threading. Left alone, OpenBLAS starts a thread for each core as it is
+// loaded, and they spin for a while.
+int __wrap_blas_thread_init() {
   blas_cpu_number = 1;
   return 0;
 }
+
+// At exit it would drop its table of kernels, which another thread may still be using.
+void __wrap_gotoblas_dynamic_quit() {}
+
+// The QZ method is all rotations, and reaches none of the products that look for an interruption.
+void __wrap_dlartg_(void* f, void* g, void* cosine, void* sine, void* r) {
+  trine::detail::check_for_interruption();
+  __real_dlartg_(f, g, cosine, sine, r);
 }
+void __wrap_zlartg_(void* f, void* g, void* cosine, void* sine, void* r) {
+  trine::detail::check_for_interruption();
+  __real_zlartg_(f, g, cosine, sine, r);
+}
+}
+// NOLINTEND(readability-identifier-naming)
 #endif
 
 namespace trine::detail::cpu {
@@ -73,7 +94,7 @@ void multiply(const Product& product) {
 
 Multiplier find_blas_multiplier(DType dtype) {
 #ifndef TRINE_OWN_OPENBLAS
-  [[maybe_unused]] static const bool is_serial = (openblas_set_num_threads(1), true);
+  lasting([] { return (openblas_set_num_threads(1), true); });
 #endif
   switch (dtype) {
     case float32: return multiply<float, cblas_sgemm, cblas_sgemv>;

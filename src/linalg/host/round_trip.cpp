@@ -4,6 +4,7 @@
 #include <climits>
 #include <cmath>
 #include <cstdint>
+#include <new>
 
 #include "backend/capture_rules.hpp"
 #include "backend/matrix_names.hpp"
@@ -136,14 +137,25 @@ Tensors round_trip(Problem problem, const Solver<double>& if_real,
   Tensors traced;
   for (Tensor& x : problem.inputs) take_if_traced(&x, traced);
 
-  std::vector<Results> all;
-  if (std::ranges::all_of(problem.inputs, &Tensor::size)) {
-    all = is_complex(common.dtype) ? solve_entries(problem, common.batch, if_complex)
-                                   : solve_entries(problem, common.batch, if_real);
-  }
+  const auto solve = [&] {
+    std::vector<Results> all;
+    if (std::ranges::all_of(problem.inputs, &Tensor::size)) {
+      all = is_complex(common.dtype) ? solve_entries(problem, common.batch, if_complex)
+                                     : solve_entries(problem, common.batch, if_real);
+    }
+    Tensors outputs;
+    for (const Output& output : problem.outputs) {
+      outputs.push_back(brought_back(all, outputs.size(), output, common));
+    }
+    return outputs;
+  };
   Tensors outputs;
-  for (const Output& output : problem.outputs) {
-    outputs.push_back(brought_back(all, outputs.size(), output, common));
+  try {
+    outputs = solve();
+  } catch (const std::bad_alloc&) {
+    // The matrices are in the host's own containers, which know nothing of the cache.
+    release_cached_memory(Device());
+    outputs = solve();
   }
   return without_derivative(problem.function, std::move(traced), std::move(outputs));
 }

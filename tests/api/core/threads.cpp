@@ -45,6 +45,21 @@ TEST_P(Threads, EightReadSharedPendingTensors) {
   }
 }
 
+// Equal keys share the attention evenly, so each output is the mean of the values.
+TEST_P(Threads, EightAttendToSharedPendingTensors) {
+  const Tensor queries = counting({2, 130, 8});
+  const Tensor keys = queries * 0;
+  const Tensor values = broadcast_to(counting({130, 1}), {2, 130, 8}) + 1;
+  in_parallel([&](int id) {
+    const auto attend = [&](const Tensor& v) {
+      return nn::scaled_dot_product_attention(queries + id, keys, v);
+    };
+    EXPECT_HOLDS(attend(values)(1, id, id), {}, {65.5}, 1e-3);
+    EXPECT_HOLDS(grad([&](const Tensor& v) { return sum(attend(v)); })(values)(1, id, id), {}, {1},
+                 1e-4);
+  });
+}
+
 TEST_P(Threads, EachWritesItsOwnCopy) {
   const Tensor shared = counting(thread_total) * 0;
   in_parallel([&](int id) {

@@ -75,6 +75,14 @@ std::vector<float> sample_program(const std::function<void()>& recover) {
   step([&] { v += Generator(1).standard_normal(6, floats); });
   step([&] { v += grad([&](const Tensor& x) { return sum(tanh(matmul(a, x) / 64)); })(v); });
   step([&] { v = matmul(sparse::csr_array(a), v) / 8; });
+  step([&] { v += roll(v, {2}) / 8; });
+  const auto attend = [](const Tensor& x) { return nn::scaled_dot_product_attention(x, x, x); };
+  step([&] { v += sum(attend(tile(a, {2, 1})), 0) / 64; });
+  step(
+      [&] { v += grad([&](const Tensor& x) { return sum(attend(x)); })(tile(a, {2, 1}))(0) / 64; });
+  // On the CPU this works in OpenBLAS's buffers.
+  step(
+      [&] { v += linalg::cholesky(4 * eye(40, {.dtype = float32}) + ones({40, 40}, floats))(5, slice(0, 6)); });
 
   auto decay = capture([](Tensor x, const Tensor& m) {
     x -= matmul(m, x) / 64;

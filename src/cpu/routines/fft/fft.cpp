@@ -11,6 +11,7 @@
 #include "backend/interruption.hpp"
 #include "backend/registry.hpp"
 #include "backend/settings.hpp"
+#include "core/lasting.hpp"
 #include "cpu/routines/fft/long_line.hpp"
 
 namespace trine::detail::cpu {
@@ -49,12 +50,11 @@ struct LinesPlan {
 template <class T>
 std::shared_ptr<const LinesPlan<T>> find_plan(const FftLines& job, bool is_long) {
   using Key = std::tuple<std::int64_t, bool, bool>;
-  // Never destroyed, as other threads may transform while the process exits.
-  static auto* const cache = new FftCache<Key, LinesPlan<T>>(backend_of(Device()).allocator());
+  auto& cache =
+      lasting([] { return FftCache<Key, LinesPlan<T>>(backend_of(Device()).allocator()); });
   const std::int64_t length = complex_length(job);
-  return cache->get({length, is_halved(job), is_long}, [&] {
-    return std::make_shared<LinesPlan<T>>(length, is_halved(job), is_long);
-  });
+  return cache.get({length, is_halved(job), is_long},
+                   [&] { return std::make_shared<LinesPlan<T>>(length, is_halved(job), is_long); });
 }
 
 LineLayout layout_of_lines(const BufferView& view, bool is_halved_line) {
