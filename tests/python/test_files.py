@@ -352,6 +352,8 @@ def test_text_options_as_python_spells_them(tmp_path: Path) -> None:
     with pytest.raises(TypeError, match="True or False"):
         tr.load(path, header=0)
     assert tr.load_table(written(path, b"\xb5m,b\n1,2\n")).names == ["\ufffdm", "b"]
+    with_commas = tr.load(written(path, b"a;b\n-999,9;1,5\n"), missing=-999.9)
+    np.testing.assert_array_equal(with_commas, [[np.nan, 1.5]])
 
 
 def test_load_goes_by_what_a_file_holds(tmp_path: Path) -> None:

@@ -16,6 +16,7 @@ namespace trine::detail::io {
 namespace {
 
 constexpr std::string_view no_break_space = "\u00A0";
+constexpr std::string_view latin_no_break_space = "\xA0";  // In Windows-1252 and its relatives.
 constexpr std::string_view unicode_minus = "\u2212";
 
 bool remove_prefix(std::string_view& text, std::string_view prefix) {
@@ -52,8 +53,9 @@ std::optional<std::string> take_whole_part(std::string_view& text, const Notatio
   std::string digits(take_digits(text));
   if (digits.empty() || digits.size() > 3 || digits.front() == '0') return digits;
   const std::string_view other_mark = notation.decimal == '.' ? "," : ".";
-  const std::array<std::string_view, 7> marks{other_mark, " ", no_break_space, "\u202F", "\u2009",
-                                              "\u2019",   "'"};
+  const std::array<std::string_view, 9> marks{
+      other_mark, " ", no_break_space, latin_no_break_space, "\u202F", "\u2009", "\u2019",
+      "\x92",     "'"};
   const auto* mark = std::find_if(marks.begin(), marks.end(),
                                   [&](std::string_view known) { return text.starts_with(known); });
   if (mark == marks.end()) return digits;
@@ -96,6 +98,19 @@ std::optional<Scalar> parse_plain_integer(std::string_view text) {
   return value;
 }
 
+// Whether a finite number has no fraction as it is spelled. As a double it may have lost one.
+bool is_spelled_whole(std::string_view text, char decimal) {
+  const std::string_view digits = text.substr(0, text.find('e'));
+  const std::size_t last = digits.find_last_of("123456789");
+  if (last == std::string_view::npos) return true;
+  const std::size_t mark = std::min(digits.find(decimal), digits.size());
+  const auto decimals =
+      static_cast<double>(last) - static_cast<double>(mark) + (last < mark ? 1 : 0);
+  text.remove_prefix(digits.size());
+  if (!remove_prefix(text, "e+")) remove_prefix(text, "e");
+  return decimals <= parse_plain<double>(text, '.').value_or(0);
+}
+
 template <class T>
 bool put_parsed(const std::optional<T>& value, std::byte* element) {
   if (value) std::memcpy(element, &*value, sizeof(T));
@@ -127,15 +142,30 @@ std::string_view trim(std::string_view cell) {
       remove_prefix(cell, blank);
       remove_suffix(cell, blank);
     }
+    remove_prefix(cell, latin_no_break_space);
+    // After any other byte, it may end a character of UTF-8.
+    if (cell.size() > 1 && is_digit(cell[cell.size() - 2]))
+      remove_suffix(cell, latin_no_break_space);
   }
   return cell;
 }
 
-bool starts_with_spreadsheet_error(std::string_view text) {
-  constexpr std::array errors{"#N/A",   "#DIV/0!", "#VALUE!", "#REF!",  "#NUM!",
-                              "#NAME?", "#NULL!",  "#SPILL!", "#ERROR!"};
-  return std::any_of(errors.begin(), errors.end(),
-                     [&](const char* error) { return text.starts_with(error); });
+bool is_tagged_word(std::string_view cell) {
+  const auto is_small = [](char letter) { return letter >= 'a' && letter <= 'z'; };
+  return cell.size() > 2 && cell[0] == '#' && is_letter(cell[1]) &&
+         std::ranges::none_of(cell, is_small) &&
+         cell.find_first_of(" \t=:") == std::string_view::npos;
+}
+
+bool is_spreadsheet_error(std::string_view cell) {
+  return is_tagged_word(cell) && (cell.ends_with('!') || cell.ends_with('?') || cell == "#NV" ||
+                                  (cell.size() < 7 && contains(cell, '/')));
+}
+
+bool is_number_by_either_mark(std::string_view cell) {
+  if (Notation{'.'}.classify(cell) == CellKind::number) return true;
+  return contains(cell, ',') && !cell.ends_with(',') &&
+         Notation{','}.classify(cell) == CellKind::number;
 }
 
 bool Notation::is_missing(std::string_view cell) const {
@@ -163,7 +193,8 @@ std::optional<Scalar> Notation::parse_integer(std::string_view cell) const {
   if (const auto value = parse_plain_integer<std::int64_t>(text)) return value;
   if (const auto value = parse_plain_integer<std::uint64_t>(text)) return value;
   const std::optional<double> real = parse_plain<double>(text, decimal);
-  if (!real || std::trunc(*real) != *real || std::abs(*real) >= 0x1p53) return std::nullopt;
+  if (!real || std::isnan(*real) || std::abs(*real) >= 0x1p53) return std::nullopt;
+  if (!is_spelled_whole(text, decimal)) return std::nullopt;
   return static_cast<std::int64_t>(*real);
 }
 
@@ -209,7 +240,7 @@ bool Notation::parse_element(std::string_view cell, DType dtype, std::byte* elem
 
 std::string encode_name(std::string_view name) {
   const auto is_plain = [](char letter) {
-    return is_digit(letter) || letter == '_' || ((letter | 0x20) >= 'a' && (letter | 0x20) <= 'z');
+    return is_digit(letter) || letter == '_' || (is_letter(letter) && (letter & 0x80) == 0);
   };
   const bool is_guarded = needs_guard(name);
   if (!is_guarded && std::ranges::all_of(name, is_plain)) return std::string(name);

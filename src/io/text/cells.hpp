@@ -13,12 +13,25 @@
 namespace trine::detail::io {
 
 constexpr bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+/// Any byte past ASCII counts.
+constexpr bool is_letter(char letter) {
+  return ((letter | 0x20) >= 'a' && (letter | 0x20) <= 'z') || (letter & 0x80) != 0;
+}
+
+constexpr bool contains(std::string_view text, char letter) {
+  return text.find(letter) != std::string_view::npos;
+}
 
 /// Without the spaces, tabs and no-break spaces at its ends.
 std::string_view trim(std::string_view cell);
 
-/// Whether the text begins with a value such as #N/A or #DIV/0!, which is not a comment.
-bool starts_with_spreadsheet_error(std::string_view text);
+/// Whether it is '#' and a word in capitals, as a spreadsheet's errors are in every language.
+bool is_tagged_word(std::string_view cell);
+/// Whether it is such a word that no remark looks like, such as #N/A, #NV, #DIV/0! or #NOM?.
+bool is_spreadsheet_error(std::string_view cell);
+
+/// "1," is none, as in a file that is a number and a delimiter.
+bool is_number_by_either_mark(std::string_view cell);
 
 enum class CellKind : std::uint8_t { number, missing, text };
 

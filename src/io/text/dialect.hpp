@@ -1,4 +1,4 @@
-// Working out a file's delimiter and decimal mark.
+// The way to read a file, from its options and its first records.
 #pragma once
 
 #include <cstddef>
@@ -19,7 +19,12 @@ struct Source {
   Notation notation;
 
   Records records() const { return {path, cursor, syntax}; }
+  /// Such as "line 3 ('4,5')", for a message.
+  std::string describe(const Record& record) const;
 };
+
+/// Enough to get past a long preamble, and little enough to cost nothing beside a large file.
+inline constexpr std::size_t sample_records = 400;
 
 /// The first records of a source, from which its shape is judged.
 struct Sample {
@@ -41,7 +46,8 @@ void for_each_usual_row(const Sample& sample, Visitor visit) {
 Sample take_sample(const Source& source);
 
 /// The text past the lines to skip, with what the options leave open filled in. Throws ValueError
-/// for bad options, and FormatError if the decimal mark is in doubt.
+/// for bad options, and FormatError if the delimiter is in doubt. The options must outlive the
+/// result.
 Source detect_dialect(const std::string& path, std::string_view text, const LoadOptions& options);
 
 }  // namespace trine::detail::io

@@ -17,8 +17,8 @@ struct Outline {
   std::vector<bool> is_text;       ///< For each column, whether the first rows hold mostly text.
 };
 
-/// Also settles the source's comment_may_start_cell. Throws FormatError if there is no table, or if
-/// the header is in doubt.
+/// Also settles which lines of the source are comments. Throws FormatError if there is no table, or
+/// if the header is in doubt.
 Outline find_outline(Source& source, std::optional<bool> has_header);
 
 }  // namespace trine::detail::io

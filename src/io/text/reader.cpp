@@ -6,6 +6,8 @@
 #include "core/dtypes.hpp"
 #include "io/host_array.hpp"
 #include "io/text/columns.hpp"
+#include "io/text/delimiter.hpp"
+#include "io/text/marks.hpp"
 #include "io/text/plain_rows.hpp"
 #include "io/text/totals.hpp"
 
@@ -18,7 +20,10 @@ class Converter {
  public:
   Converter(const Notation& notation, DType dtype) : notation_(notation), dtype_(dtype) {
     for (const std::string& spelling : notation.missing) {
-      if (const auto value = notation.parse_real<double>(spelling)) sentinels_.push_back(*value);
+      // A program spells a number with a point, whatever the file does.
+      std::optional<double> value = Notation{}.parse_real<double>(spelling);
+      if (!value) value = notation.parse_real<double>(spelling);
+      if (value) sentinels_.push_back(*value);
     }
   }
 
@@ -34,7 +39,8 @@ class Converter {
   }
 
   // Why convert failed, and what to do about it.
-  std::string explain(std::string_view cell, bool is_text_column, std::int64_t rows_above) const {
+  std::string explain(std::string_view cell, bool is_text_column,
+                      const std::string& ways_round) const {
     if (is_sentinel(cell) || notation_.is_missing(cell)) {
       return text_of("is a missing value, which ", dtype_, " cannot hold; use a floating dtype");
     }
@@ -48,8 +54,7 @@ class Converter {
       return "is text; pick columns of numbers with the columns option, or set numeric_only";
     }
     return text_of("is not a number; add it to the missing option, leave the column out with the ",
-                   "columns option, or end the table before it: set the rows option to ",
-                   rows_above);
+                   "columns option, or ", ways_round);
   }
 
  private:
@@ -57,7 +62,8 @@ class Converter {
   bool is_sentinel(std::string_view cell) const {
     if (sentinels_.empty()) return false;
     const std::optional<double> value = notation_.parse_real<double>(cell);
-    return value && std::ranges::count(sentinels_, *value) > 0;
+    return value && (std::ranges::count(sentinels_, *value) > 0 ||
+                     std::ranges::count(notation_.missing, cell) > 0);
   }
 
   std::string explain_number(std::string_view cell) const {
@@ -78,28 +84,26 @@ class Converter {
   std::vector<double> sentinels_;
 };
 
-std::string describe_delimiter(char delimiter) {
-  if (delimiter == ' ') return "blanks";
-  return delimiter == '\t' ? "tabs" : text_of('\'', delimiter, '\'');
-}
-
 class RowReader {
  public:
   RowReader(const Source& source, const Outline& outline, std::vector<std::size_t> columns,
-            DType dtype, std::int64_t most_rows)
+            DType dtype, std::optional<std::int64_t> most_rows)
       : source_(source),
         outline_(outline),
         columns_(std::move(columns)),
         converter_(source.notation, dtype),
         dtype_(dtype),
         element_bytes_(itemsize(dtype)),
-        capacity_(std::min(most_rows, row_bound(outline))),
+        keeps_padding_(most_rows.has_value()),
+        capacity_(std::min(most_rows.value_or(std::numeric_limits<std::int64_t>::max()),
+                           row_bound(outline))),
         array_(dtype, {capacity_, columns_.size()}) {}
 
   // It is called once.
   Tensor read() {
     Records records(source_.path, outline_.body, source_.syntax);
-    // Bare delimiters are a row of missing values within the table, and padding below it.
+    // Bare delimiters are a row of missing values within the table, and padding below it, unless
+    // the user counts the rows.
     Record bare;
     std::int64_t bare_count = 0;
     PlainRows plain(source_, outline_.width, columns_, dtype_);
@@ -119,6 +123,7 @@ class RowReader {
       for (; bare_count > 0 && rows_ < capacity_; --bare_count) add(bare);
       if (rows_ < capacity_) add(record);
     }
+    for (; keeps_padding_ && bare_count > 0 && rows_ < capacity_; --bare_count) add(bare);
     return std::move(array_).release({rows_, columns_.size()});
   }
 
@@ -149,21 +154,32 @@ class RowReader {
       const std::string_view cell = record.cells[column];
       if (!converter_.convert(cell, element)) {
         reject(source_.path, "line ", record.line, ", ", describe_column(outline_, column), ": ",
-               excerpt(cell), ' ', converter_.explain(cell, outline_.is_text[column], rows_));
+               excerpt(cell), ' ',
+               converter_.explain(cell, outline_.is_text[column], ways_round(record)));
       }
       element += element_bytes_;
     }
     ++rows_;
   }
 
+  // How to leave a line out. One with no number may be the header, below details of the export.
+  std::string ways_round(const Record& record) const {
+    if (rows_ == 0 && outline_.names.empty()) {
+      return text_of("start the table below it: set the skip_lines option to ", record.line);
+    }
+    const std::string ending = text_of("end the table before it: set the rows option to ", rows_);
+    if (std::ranges::any_of(record.cells, is_number_by_either_mark)) return ending;
+    return text_of(ending, "; if the line is the header, set the skip_lines option to ",
+                   record.line - 1);
+  }
+
   void check_width(const Record& record) const {
     const bool is_short = record.cells.size() < outline_.width;
     if (!is_short && record.filled() <= outline_.width) return;
     const std::size_t count = is_short ? record.cells.size() : record.filled();
-    reject(source_.path, "line ", record.line, " (", excerpt(outline_.body.at(record).take_line()),
-           ") has ", count, count == 1 ? " cell" : " cells", " when split at ",
-           describe_delimiter(source_.syntax.delimiter), ", but the table has ", outline_.width,
-           "; mend the line, or set the delimiter, skip_lines or rows option");
+    reject(source_.path, source_.describe(record), " has ", count, count == 1 ? " cell" : " cells",
+           " when split at ", describe_delimiter(source_.syntax.delimiter), ", but the table has ",
+           outline_.width, "; mend the line, or set the delimiter, skip_lines or rows option");
   }
 
   const Source& source_;
@@ -172,6 +188,7 @@ class RowReader {
   Converter converter_;
   DType dtype_;
   std::size_t element_bytes_;
+  bool keeps_padding_;
   std::int64_t capacity_;
   HostArray array_;
   std::int64_t rows_ = 0;
@@ -186,8 +203,8 @@ Table read_text(const std::string& path, const std::string& text, DType dtype,
   const Outline outline = find_outline(source, options.header);
   Table table;
   std::vector<std::size_t> columns = pick_columns(path, outline, options, table);
-  const std::int64_t most_rows = options.rows.value_or(std::numeric_limits<std::int64_t>::max());
-  RowReader reader(source, outline, std::move(columns), dtype, most_rows);
+  if (!options.decimal && !options.thousands) settle_marks(source, outline, columns);
+  RowReader reader(source, outline, std::move(columns), dtype, options.rows);
   table.values = reader.read();
   if (!options.rows) forbid_closing_totals(source, outline, reader.last_row(), table.values);
   return table;

@@ -50,15 +50,53 @@ bool Records::next(Record& record) {
   return true;
 }
 
-bool Records::at_comment() const {
-  return role(place_) == Role::comment && !starts_with_spreadsheet_error({place_, end_});
+std::string_view Records::word_at(const char* place) const {
+  const char* end = place;
+  while (role(end) == Role::plain || role(end) == Role::comment) ++end;
+  return {place, end};
+}
+
+// Whether the comment character begins a cell such as #N/A, and not a remark such as "#NB! Old".
+bool Records::at_tagged_cell() const {
+  const std::string_view word = word_at(place_);
+  const char* next = word.data() + word.size();
+  while (role(next) == Role::blank) ++next;
+  const bool is_whole_cell = role(next) != Role::plain || syntax_.delimiter == ' ';
+  if (!is_whole_cell) return false;
+  if (Notation{}.is_missing(word) || std::ranges::count(syntax_.missing, word) > 0) return true;
+  return is_spreadsheet_error(word) &&
+         (role(next) != Role::plain || Notation{}.classify(word_at(next)) != CellKind::text ||
+          std::ranges::any_of(Cursor{{next, end_}}.take_line(), is_digit));
+}
+
+// Whether the line is a row but for a first cell such as "####", or an error in words that a remark
+// could have too. A row that was commented out has a value after the comment character.
+bool Records::at_spoilt_row() const {
+  const std::string_view word = word_at(place_);
+  const bool is_overflow = word.size() > 2 && word.find_first_not_of('#') == std::string_view::npos;
+  const bool may_be_error = syntax_.is_within_table && syntax_.delimiter != ' ' &&
+                            is_tagged_word(word) &&
+                            Notation{}.classify(word.substr(1)) == CellKind::text;
+  if (syntax_.width == 0 || !(is_overflow || may_be_error)) return false;
+  const std::string_view line = Cursor{{place_, end_}}.take_line();
+  Record row;
+  try {
+    Records(path_, {line}, {.delimiter = syntax_.delimiter, .comment = '\0'}).next(row);
+  } catch (const FormatError&) {
+    return false;
+  }
+  return row.cells.front() == word && row.cells.size() >= syntax_.width &&
+         row.filled() <= syntax_.width &&
+         (std::ranges::any_of(row.cells, is_number_by_either_mark) ||
+          (syntax_.delimiter != ' ' && std::ranges::count(row.cells, word) > 1));
 }
 
 bool Records::starts_record() const {
   if (!at_comment()) return role(place_) != Role::line_end;
   const std::string_view line = Cursor{{place_, end_}}.take_line();
-  return syntax_.comment_may_start_cell && role(place_ + 1) == Role::plain &&
-         line.find(syntax_.delimiter) != std::string_view::npos;
+  return (syntax_.comment_may_start_cell && role(place_ + 1) == Role::plain &&
+          contains(line, syntax_.delimiter)) ||
+         at_spoilt_row();
 }
 
 void Records::skip_blanks() {

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,6 +26,10 @@ struct Record {
   }
   /// Whether it is nothing but delimiters.
   bool is_bare() const { return cells.size() > 1 && filled() == 0; }
+  bool is_quoted(std::size_t column) const {
+    const char* const first = cells[column].data();
+    return first != start && first[-1] == '"';
+  }
 };
 
 /// A place in the text at which a line begins.
@@ -45,6 +50,9 @@ struct Syntax {
   char comment = '#';
   /// Whether a line such as "#12,3.5" is a row, because the first column holds text.
   bool comment_may_start_cell = false;
+  std::span<const std::string> missing{};  ///< Cells such as "#NV" that the user has named.
+  std::size_t width = 0;                   ///< Of a row, once it is known.
+  bool is_within_table = false;            ///< Above it, "#RATE,100" is a remark.
 };
 
 /// Gives the records in turn, passing over blank lines and comments.
@@ -69,7 +77,10 @@ class Records {
   Role role(const char* place) const {
     return place == end_ ? Role::line_end : roles_[static_cast<unsigned char>(*place)];
   }
-  bool at_comment() const;
+  bool at_comment() const { return role(place_) == Role::comment && !at_tagged_cell(); }
+  std::string_view word_at(const char* place) const;
+  bool at_tagged_cell() const;
+  bool at_spoilt_row() const;
   bool starts_record() const;
   void skip_blanks();
   void skip_line();

@@ -166,9 +166,8 @@ void forbid_closing_totals(const Source& source, const Outline& outline, Cursor 
     // Under a row of totals it is one more. Otherwise its numbers must agree.
     if (!closing.has_total && !bears_out(label, sum_columns(values, rows - closing.count))) return;
   }
-  const Record& first = closing.first_labelled;
-  reject(source.path, "line ", first.line, " (", excerpt(outline.body.at(first).take_line()),
-         ") seems to sum up the rows above it; set the rows option to ", rows - closing.count,
+  reject(source.path, source.describe(closing.first_labelled),
+         " seems to sum up the rows above it; set the rows option to ", rows - closing.count,
          " to leave it out, or to ", rows, " to read it as a row");
 }
 

@@ -1,20 +1,12 @@
 // Text that cannot be read for sure is refused, with the place and the remedy.
 #include <string>
 
-#include "api/io/scratch.hpp"
+#include "api/io/text_checks.hpp"
 
 namespace trine::test {
 namespace {
 
 using namespace std::string_literals;
-
-template <class ErrorType = FormatError>
-void expect_refusal(std::string_view content, const std::vector<std::string_view>& phrases,
-                    const LoadOptions& options = {}) {
-  const Scratch scratch;
-  const std::string path = scratch.write("table.csv", content);
-  EXPECT_TRUE(refuses<ErrorType>([&] { load(path, options); }, phrases)) << content;
-}
 
 TEST(TextErrors, CellsThatAreNoNumbers) {
   expect_refusal("a,b\n1,2\n\n3,about 4\n", {"load: ", "table.csv: line 4, column 1 ('b')",
@@ -68,7 +60,8 @@ TEST(TextErrors, DoubtfulMarks) {
   expect_refusal("a;b\n1,5;2,5\n3.5;4\n", {"line 3", "'3.5'", "decimal mark ','"});
   expect_refusal("a;b\n1,5;0.25\n2,5;3.5\n3,5;1\n", {"line 2, column 1", "decimal mark ','"},
                  {.numeric_only = true});
-  for (const char* text : {"a\n1,5\n2,25\n", "a\n1,234.5\n2,000.0\n", "a\n1 234,5\n2 000\n"}) {
+  for (const char* text :
+       {"a\n1,5\n2,25\n", "a\n\"\"\n1,5\n", "a\n1,234.5\n2,000.0\n", "a\n1 234,5\n2 000\n"}) {
     expect_refusal(text, {"line 1 has one name", "delimiter option to ';'"});
   }
 }
