@@ -44,7 +44,7 @@ Record join_words(const Record& record) {
   const std::vector<Placing> placings = placings_of(record);
   for (std::size_t column = 0; column < placings.size(); ++column) {
     const std::string_view word = record.cells[column];
-    if (column > 0 && placings[column].gap == 1 && word.data()[-1] == ' ' &&
+    if (column > 0 && placings[column].gap == 1 && record.is_after(column, ' ') &&
         !record.is_quoted(column - 1)) {
       joined.cells.back() = {joined.cells.back().data(), word.data() + word.size()};
     } else {
@@ -119,7 +119,7 @@ const Record* find_shifted_cell(RecordSpan rows) {
 std::optional<Record> align_header(const Survey& survey, const Record& line, const Record& row) {
   if (lacks_only_corner(survey, line, row)) {
     Record header = line;
-    header.cells.insert(header.cells.begin(), std::string_view(line.start, 0));
+    header.cells.insert(header.cells.begin(), std::string_view(line.start, line.start));
     return header;
   }
   if (survey.source.syntax.delimiter != ' ') return std::nullopt;

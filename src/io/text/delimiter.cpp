@@ -82,33 +82,34 @@ struct Split {
            std::ranges::none_of(rows.front().cells, is_number_by_either_mark);
   }
 
-  // Whether a header lies over nothing but rows of its width.
-  bool is_even() const {
-    return has_header() && std::ranges::all_of(table(), [&](const Record& row) {
-             return row.cells.size() == sample.width;
-           });
+  // Whether the header has the width of the next row and of most others.
+  bool header_fits() const {
+    const std::span<const Record> rows = table();
+    const auto is_usual = [&](const Record& row) { return row.cells.size() == sample.width; };
+    return has_header() && is_usual(rows[1]) &&
+           2 * std::ranges::count_if(rows.subspan(1), is_usual) >= std::ssize(rows);
   }
 
-  // Whether the header has a blank after its first delimiter, as prose does, and the row has none.
   bool has_prose_for_header() const {
-    const auto is_spaced = [](const Record& record) { return record.cells[1].data()[-1] == ' '; };
-    return delimiter != ' ' && is_even() && is_spaced(table()[0]) && !is_spaced(table()[1]);
+    return header_fits() && table()[0].is_prose_beside(table()[1]);
   }
 };
 
-// "1,10;20;30" has more digits in numbers between semicolons, but "id,sizes" above it tells more.
-const Split& prefer_header(const Source& source, const Split& best, std::span<const Split> rivals) {
-  if (best.has_header() || best.table().empty()) return best;
+// The rival with a header where the best has none, or null. "1,10;20;30" has more digits in numbers
+// between semicolons, but "id,sizes" above it tells more.
+const Split* find_better_header(const Source& source, const Split& best,
+                                std::span<const Split> rivals) {
+  if (best.has_header() || best.table().empty()) return nullptr;
   for (const Split& rival : rivals) {
-    if (!rival.is_even()) continue;
+    if (!rival.header_fits()) continue;
     const std::int64_t line = rival.table().front().line;
     if (line >= best.table().front().line) continue;
-    if (!rival.has_prose_for_header()) return rival;
+    if (!rival.has_prose_for_header()) return &rival;
     reject(source.path, "line ", line, " could be a header with ",
            describe_delimiter(rival.delimiter), " between its names, or a title over rows with ",
            describe_delimiter(best.delimiter), " between their cells; set the delimiter option");
   }
-  return best;
+  return nullptr;
 }
 
 // Such as "Masse, kg" over "1,5" and "2,25".
@@ -153,9 +154,9 @@ char detect_delimiter(const Source& source, std::optional<char> decimal) {
   if (!has_blanks && !leader) return decimal == ',' ? ';' : ',';
   const Split& best =
       has_blanks ? by_blanks : *std::ranges::find(splits, leader, &Split::delimiter);
-  const Split& chosen = prefer_header(source, best, splits);
-  if (!decimal) check_is_not_one_column(source, chosen);
-  return chosen.delimiter;
+  if (const Split* rival = find_better_header(source, best, splits)) return rival->delimiter;
+  if (!decimal) check_is_not_one_column(source, best);
+  return best.delimiter;
 }
 
 std::string describe_delimiter(char delimiter) {

@@ -10,6 +10,8 @@ namespace trine::detail::io {
 
 namespace {
 
+constexpr std::int64_t many_cells = 100;
+
 // What some cells say about the decimal mark.
 struct MarkCensus {
   struct Evidence {
@@ -46,7 +48,7 @@ struct MarkCensus {
   bool is_empty() const { return points.cells + commas.cells == 0; }
   bool favours_commas() const { return commas.cells > points.cells; }
   // Points are the rule, so a few stray commas do not end the search.
-  bool has_many_commas() const { return commas.cells > 100 && favours_commas(); }
+  bool has_many_commas() const { return commas.cells > many_cells && favours_commas(); }
 
   void apply(Notation& notation) const {
     notation.decimal = favours_commas() ? ',' : '.';
@@ -65,10 +67,13 @@ bool may_be_other_than_points(const Source& source, std::string_view text) {
 void guess_marks(Source& source) {
   if (!may_be_other_than_points(source, source.cursor.rest)) return;
   MarkCensus census;
-  for (const Record& record : take_sample(source).records) {
+  Records records = source.records();
+  Record record;
+  for (std::size_t count = 0; count < sample_records && records.next(record); ++count) {
     for (std::size_t column = 0; column < record.cells.size(); ++column) {
       census.add(source.notation, record, column);
     }
+    if (census.has_many_commas() || census.points.cells > many_cells) break;
   }
   census.apply(source.notation);
 }
@@ -99,7 +104,11 @@ void settle_marks(Source& source, const Outline& outline, std::span<const std::s
          ++count) {
       for (std::size_t column = 0; column < std::min(record.cells.size(), outline.width);
            ++column) {
-        (is_wanted[column] ? wanted : others).add(source.notation, record, column);
+        if (is_wanted[column]) {
+          wanted.add(source.notation, record, column);
+        } else if (count < sample_records) {
+          others.add(source.notation, record, column);
+        }
       }
     }
   }

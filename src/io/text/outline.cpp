@@ -150,10 +150,12 @@ class Outliner {
     const Likeness likeness = likeness_to_header(survey_, rows);
     if (likeness == Likeness::likely) return std::nullopt;
     // Where the comment needs no option, setting one points to the line below it.
-    const bool stands_out =
+    const bool is_in_doubt =
         likeness == Likeness::possible ||
-        (rows.size() > 1 && holds_bare_integers(first) && !holds_bare_integers(rows[1]));
-    if (has_header_ && (is_distinct ? stands_out : likeness == Likeness::possible)) {
+        (is_distinct && survey_.fits(first) &&
+         (comment->is_prose_beside(first) ||
+          (rows.size() > 1 && holds_bare_integers(first) && !holds_bare_integers(rows[1]))));
+    if (has_header_ && is_in_doubt) {
       reject(source_.path, "lines ", comment->line, " and ", first.line,
              " could each be the header; set the skip_lines option to ", comment->line,
              " to use the second, or ",

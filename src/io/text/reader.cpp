@@ -167,7 +167,7 @@ class RowReader {
     if (rows_ == 0 && outline_.names.empty()) {
       return text_of("start the table below it: set the skip_lines option to ", record.line);
     }
-    const std::string ending = text_of("end the table before it: set the rows option to ", rows_);
+    std::string ending = text_of("end the table before it: set the rows option to ", rows_);
     if (std::ranges::any_of(record.cells, is_number_by_either_mark)) return ending;
     return text_of(ending, "; if the line is the header, set the skip_lines option to ",
                    record.line - 1);

@@ -58,15 +58,27 @@ std::string_view Records::word_at(const char* place) const {
 
 // Whether the comment character begins a cell such as #N/A, and not a remark such as "#NB! Old".
 bool Records::at_tagged_cell() const {
+  const auto skip_to_next = [&](std::string_view cell) {
+    const char* next = place_ + cell.size();
+    while (role(next) == Role::blank) ++next;
+    return next;
+  };
+  const auto is_here = [&](std::string_view cell) {
+    if (cell.empty() || !std::string_view(place_, end_).starts_with(cell)) return false;
+    const Role following =
+        role(syntax_.delimiter == ' ' ? place_ + cell.size() : skip_to_next(cell));
+    return following != Role::plain;
+  };
+  if (std::ranges::any_of(syntax_.missing, is_here)) return true;
   const std::string_view word = word_at(place_);
-  const char* next = word.data() + word.size();
-  while (role(next) == Role::blank) ++next;
-  const bool is_whole_cell = role(next) != Role::plain || syntax_.delimiter == ' ';
-  if (!is_whole_cell) return false;
-  if (Notation{}.is_missing(word) || std::ranges::count(syntax_.missing, word) > 0) return true;
+  if (!is_here(word)) return false;
+  if (Notation{}.is_missing(word)) return true;
+  // Between blanks, a remark goes on with words. The view is cut short, as a line may be very long.
+  const char* const next = skip_to_next(word);
+  Cursor ahead{std::string_view(next, end_).substr(0, 200)};
   return is_spreadsheet_error(word) &&
          (role(next) != Role::plain || Notation{}.classify(word_at(next)) != CellKind::text ||
-          std::ranges::any_of(Cursor{{next, end_}}.take_line(), is_digit));
+          std::ranges::any_of(ahead.take_line(), is_digit));
 }
 
 // Whether the line is a row but for a first cell such as "####", or an error in words that a remark
@@ -85,10 +97,16 @@ bool Records::at_spoilt_row() const {
   } catch (const FormatError&) {
     return false;
   }
-  return row.cells.front() == word && row.cells.size() >= syntax_.width &&
-         row.filled() <= syntax_.width &&
-         (std::ranges::any_of(row.cells, is_number_by_either_mark) ||
-          (syntax_.delimiter != ' ' && std::ranges::count(row.cells, word) > 1));
+  if (row.cells.front() != word || row.cells.size() < syntax_.width ||
+      row.filled() > syntax_.width) {
+    return false;
+  }
+  const auto is_no_value = [&](std::string_view cell) {
+    return cell == word || Notation{}.is_missing(cell);
+  };
+  return std::ranges::any_of(row.cells, is_number_by_either_mark) ||
+         (syntax_.delimiter != ' ' && row.cells.size() > 1 &&
+          std::ranges::all_of(row.cells, is_no_value));
 }
 
 bool Records::starts_record() const {

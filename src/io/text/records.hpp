@@ -26,9 +26,14 @@ struct Record {
   }
   /// Whether it is nothing but delimiters.
   bool is_bare() const { return cells.size() > 1 && filled() == 0; }
-  bool is_quoted(std::size_t column) const {
-    const char* const first = cells[column].data();
-    return first != start && first[-1] == '"';
+  /// Whether the letter stands right before the cell.
+  bool is_after(std::size_t column, char letter) const {
+    return std::string_view(start, cells[column].data()).ends_with(letter);
+  }
+  bool is_quoted(std::size_t column) const { return is_after(column, '"'); }
+  /// Whether a space follows its first delimiter, as in prose, and none does in the row.
+  bool is_prose_beside(const Record& row) const {
+    return is_after(1, ' ') && !row.is_after(1, ' ');
   }
 };
 

@@ -18,6 +18,8 @@ TEST(TextCells, ASpreadsheetsErrorBeginsNoComment) {
   expect_refusal("a\n1\n#NV\n2\n", {"line 3", "'#NV'"});
   expect_refusal("a b\n1 2\n#### 4\n5 6\n", {"line 3", "'####'"});
   expect_refusal("a,b\n1,2\n####,####\n5,6\n", {"line 3", "'####'"});
+  expect_refusal("a,b\n1,2\n#YOK,\n5,6\n", {"line 3", "'#YOK'"});
+  expect_rows("1,2\n#no value,4\n#no values\n", {{1, 2}, {nan, 4}}, {}, {.missing = {"#no value"}});
   expect_refusal("####,4\n1,2\n5,6\n", {"line 1", "'####'"});
   expect_rows("1 #none\n#none 4\n", {{1, nan}, {nan, 4}}, {}, {.missing = {"#none"}});
 }
@@ -64,6 +66,7 @@ TEST(TextCells, AHeaderThatFitsPicksTheDelimiter) {
         "id|sizes\n1|10,20,30\n2|11,21,31\n", "Stock\nid;sizes\n1;10|20\n2;11|21\n"}) {
     expect_rows(text, {{1}, {2}}, {"id"}, {.columns = {0}});
   }
+  expect_rows("id,sizes\n1,10;20\n2,11;21\nend\n", {{1}, {2}}, {"id"}, {.columns = {0}, .rows = 2});
   expect_refusal("Messung, roh\n1,5;20;30\n2,5;21;31\n", {"line 1", "delimiter option"});
   expect_rows("Messung, roh\na;b\n1,5;20\n", {{1.5, 20}}, {"a", "b"});
 }

@@ -107,8 +107,10 @@ TEST(TextHeaders, YearsBelowTitlesAndComments) {
   }
   expect_rows("# made by me, today\n2010,2015\n5,6\n", {{5, 6}}, {"2010", "2015"},
               {.header = true});
-  expect_refusal("# made by me, today\n400,450\n5.5,6.5\n",
-                 {"lines 1 and 2", "skip_lines option to 1", "unset"}, {.header = true});
+  for (const char* text :
+       {"# made by me, today\n0.5,1.0\n5.5,6.5\n", "# me,today\n400,450\n5.5,6.5\n"}) {
+    expect_refusal(text, {"lines 1 and 2", "skip_lines option to 1", "unset"}, {.header = true});
+  }
   expect_rows("# a,b\n1.5,2\n", {{1.5, 2}}, {"a", "b"}, {.header = true});
 }
 
