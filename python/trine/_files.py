@@ -119,7 +119,7 @@ def load(
     decimal       '.' or ','; so is thousands
     header        whether the first line names the columns
     skip_lines    how many lines to pass over at the top
-    rows          the most rows to read; setting it lets a closing row of totals through
+    rows          the most rows to read; setting it lets closing totals and empty rows through
     missing       more spellings of a missing value, such as '-999'
     comment       the character that starts a comment, '#' by default, or None
 
