@@ -81,8 +81,9 @@ std::vector<float> sample_program(const std::function<void()>& recover) {
   step(
       [&] { v += grad([&](const Tensor& x) { return sum(attend(x)); })(tile(a, {2, 1}))(0) / 64; });
   // On the CPU this works in OpenBLAS's buffers.
-  step(
-      [&] { v += linalg::cholesky(4 * eye(40, {.dtype = float32}) + ones({40, 40}, floats))(5, slice(0, 6)); });
+  step([&] {
+    v += linalg::cholesky(4 * eye(40, {.dtype = float32}) + ones({40, 40}, floats))(5, slice(0, 6));
+  });
 
   auto decay = capture([](Tensor x, const Tensor& m) {
     x -= matmul(m, x) / 64;
