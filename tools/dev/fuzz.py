@@ -57,7 +57,7 @@ def rest_of_library(project: build.Build) -> list[object]:
     return [
         word if word.startswith("-") else project.folder / word
         for word in words
-        if word.startswith(("-l", "-Wl,-rpath"))
+        if word.startswith(("-l", "-Wl,-rpath", "-Wl,--wrap"))
         or (word[0] != "-" and {".o", ".a", ".so"} & set(Path(word).suffixes))
         if "/trine_io.dir/" not in word
     ]
