@@ -56,7 +56,8 @@ bool parts_at_blanks(const Sample& by_blanks, std::optional<char> rival,
 // Whether a first line of several cells lies over rows of as many numbers.
 bool is_neat_table(const Sample& sample) {
   const std::vector<Record>& records = sample.records;
-  if (records.size() < 2 || records.front().cells.size() < 2) return false;
+  if (sample.has_stray_quote || records.size() < 2 || records.front().cells.size() < 2)
+    return false;
   return std::all_of(records.begin() + 1, records.end(), [&](const Record& row) {
     return row.cells.size() == records.front().cells.size() &&
            std::ranges::all_of(row.cells, [](std::string_view cell) {

@@ -67,7 +67,8 @@ Sample take_sample(const Source& source) {
       if (count == sample_records || (cells > sample_cells && count >= fewest_sample_records))
         break;
     }
-  } catch (const FormatError&) {  // NOLINT(bugprone-empty-catch): reading the rows reports it.
+  } catch (const FormatError&) {
+    sample.has_stray_quote = true;  // Reading the rows reports it.
   }
   const bool has_any_number = std::ranges::count(sample.has_number, true) > 0;
   std::map<std::size_t, int> votes;

@@ -31,6 +31,7 @@ struct Sample {
   std::vector<Record> records;
   std::vector<bool> has_number;  ///< For each record.
   std::size_t width = 1;         ///< The commonest count of cells in the records with a number.
+  bool has_stray_quote = false;  ///< Whether it stopped at one.
 };
 
 /// Calls `visit` with each record that has a number and the commonest width.
