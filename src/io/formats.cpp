@@ -22,7 +22,7 @@ constexpr const char* web_page = "a web page, as a failed download leaves";
 constexpr std::array<Signature, 17> foreign_formats{{
     {"\xD0\xCF\x11\xE0", "an Excel workbook; save the sheet as CSV"},
     {"\x1F\x8B", "compressed with gzip twice; unpack it"},
-    {"BZh91AY", "compressed with bzip2; unpack it"},
+    {"BZh91AY&SY", "compressed with bzip2; unpack it"},
     {"\xFD\x37zXZ", "compressed with xz; unpack it"},
     {"\x28\xB5\x2F\xFD", "compressed with zstd; unpack it"},
     {"MATLAB 5.0 MAT", "a MATLAB file; save the matrix as .npy or .mtx"},

@@ -96,6 +96,7 @@ TEST(Saving, NamesStayTextAndComeBack) {
                     "true",
                     "\uFEFFmark",
                     "sizes,100,200,x",
+                    "BZh91AY",
                     "a,\n1,2\n",
                     "a\n10;20;30\nb"};
   for (const char delimiter : {',', ';', '\t', ' '}) {
