@@ -69,36 +69,16 @@ TEST(Saving, WhatTheReaderWouldDoubtIsNeverWritten) {
 
 TEST(Saving, NamesStayTextAndComeBack) {
   const Scratch scratch;
-  const Names names{"=1+1",
-                    "+a",
-                    "-b",
-                    "@SUM(A1)",
-                    "\t=x",
-                    " =y",
-                    "'=z",
-                    "'plain",
-                    "2019",
-                    "1,5",
-                    "NA",
-                    "",
-                    " ",
-                    "inf",
-                    "a,b",
-                    "a;b",
-                    "say \"hi\"",
-                    "two\nlines",
-                    "cr\r\nlf",
-                    "#hash",
-                    " padded ",
-                    "\u00B5m",
-                    "sep=;",
-                    "x,=cmd",
-                    "true",
-                    "\uFEFFmark",
-                    "sizes,100,200,x",
-                    "BZh91AY",
-                    "a,\n1,2\n",
-                    "a\n10;20;30\nb"};
+  const Names names{"=1+1",     "+a",         "-b",
+                    "@SUM(A1)", "\t=x",       " =y",
+                    "'=z",      "'plain",     "2019",
+                    "1,5",      "NA",         "",
+                    " ",        "inf",        "a,b",
+                    "a;b",      "say \"hi\"", "two\nlines",
+                    "cr\r\nlf", "#hash",      " padded ",
+                    "\u00B5m",  "sep=;",      "x,=cmd",
+                    "true",     "\uFEFFmark", "sizes,100,200,x",
+                    "BZh91AY",  "a,\n1,2\n",  "a\n10;20;30\nb"};
   for (const char delimiter : {',', ';', '\t', ' '}) {
     const Tensor x = ones({2, names.size()});
     save(scratch.path("x"), x, {.names = names, .delimiter = delimiter});
