@@ -1,8 +1,9 @@
 // PCG XSL RR 128/64 is O'Neill's, and xoshiro256++ is Blackman and Vigna's.
 #include "backend/engines.hpp"
-#include "core/lasting.hpp"
 
 #include <bit>
+
+#include "core/lasting.hpp"
 
 namespace trine::detail {
 

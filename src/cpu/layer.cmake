@@ -30,8 +30,7 @@ if(TRINE_OPENBLAS_LIBRARY MATCHES "\\.a$" AND NOT APPLE)
   target_link_options(trine_internal INTERFACE LINKER:--exclude-libs,${archive}
                       LINKER:--wrap=blas_thread_init,--wrap=gotoblas_dynamic_quit
                       LINKER:--wrap=dlartg_,--wrap=zlartg_)
-  set_source_files_properties(cpu/routines/blas.cpp PROPERTIES COMPILE_DEFINITIONS
-                                                                     TRINE_OWN_OPENBLAS)
+  set_source_files_properties(cpu/routines/blas.cpp PROPERTIES COMPILE_DEFINITIONS TRINE_OWN_OPENBLAS)
   include(${PROJECT_SOURCE_DIR}/cmake/blas_buffer.cmake)
   trine_measure_blas_buffer(${TRINE_OPENBLAS_LIBRARY})
   if(TRINE_BLAS_BUFFER_BYTES)

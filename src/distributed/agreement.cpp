@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/lasting.hpp"
 #include "core/text.hpp"
 #include "trine/distributed.hpp"
 
@@ -17,8 +18,7 @@ struct OpenAgreements {
 
 // Never destroyed, as the process's end needs it.
 OpenAgreements& open_agreements() {
-  static auto* const all = new OpenAgreements;
-  return *all;
+  return lasting([] { return OpenAgreements(); });
 }
 
 using Words = std::array<char, 512>;

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "core/dynamic_library.hpp"
+#include "core/lasting.hpp"
 #include "core/text.hpp"
 #include "trine/error.hpp"
 #include "trine/extension/backend.hpp"
@@ -62,13 +63,13 @@ void load_backend(const std::string& path) {
     std::recursive_mutex mutex;  // One library may load another.
     std::set<void*> entries;
   };
-  static auto* const loaded = new Loaded;
-  const std::lock_guard lock(loaded->mutex);
-  if (!loaded->entries.insert(entry).second) return;
+  Loaded& loaded = detail::lasting([] { return Loaded(); });
+  const std::lock_guard lock(loaded.mutex);
+  if (!loaded.entries.insert(entry).second) return;
   try {
     reinterpret_cast<decltype(&trine_register_backend)>(entry)();
   } catch (...) {
-    loaded->entries.erase(entry);
+    loaded.entries.erase(entry);
     throw;
   }
 }

@@ -1,7 +1,8 @@
 #include "graph/companions.hpp"
-#include "core/lasting.hpp"
 
 #include <algorithm>
+
+#include "core/lasting.hpp"
 
 namespace trine::detail {
 

@@ -1,11 +1,12 @@
 #include "graph/schedule_cache.hpp"
-#include "core/lasting.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <span>
 #include <unordered_map>
 #include <utility>
+
+#include "core/lasting.hpp"
 
 namespace trine::detail {
 

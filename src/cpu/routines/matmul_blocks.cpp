@@ -56,7 +56,7 @@ class Multiplication {
  private:
   // Of a symmetric result, strips of about so many columns are computed from the diagonal down.
   static constexpr std::int64_t strip = 48;
-  // An interruption is seen within so many, which take about a second.
+  // About a second of a blocked multiplier's work.
   static constexpr double brief_cycles = 4e9;
 
   bool is_with_own_transpose() const {

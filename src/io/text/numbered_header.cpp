@@ -115,16 +115,16 @@ class Comparison {
 
   bool are_years(const Series& names) const {
     if (!std::ranges::all_of(names.terms, is_year)) return false;
-    const auto count_within = [&](double low, double high) {
+    const auto count_numbers = [&](auto test) {
       return count_below([&](std::string_view cell) {
         const std::optional<double> number = survey_.source.notation.parse_real<double>(cell);
-        return number && *number >= low && *number < high;
+        return number && test(*number);
       });
     };
     const std::size_t numbers = count_below(is_number_by_either_mark);
-    if (names.is_scale()) return count_within(1800, 2200) < numbers;
+    if (names.is_scale()) return count_numbers(is_year) < numbers;
     // One or two amounts may lie among the years by chance, but then so do others near them.
-    const std::size_t near = count_within(1000, 3000);
+    const std::size_t near = count_numbers([](double x) { return x >= 1000 && x < 3000; });
     return names.terms.size() > 1 ? 2 * near < numbers : near == 0 && numbers > 0;
   }
 
